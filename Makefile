@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# --inexact keeps uv itself, and whatever another target installed, in the environment.
+SYNC := $(BIN)/uv sync --quiet --locked --inexact --python $(BIN)/python
+
+.PHONY: demo test lint dev
+
+demo: $(BIN)/uv
+	$(SYNC) --no-dev --extra local
+	$(BIN)/unlost run --config examples/demo.toml
+
+test: dev
+	$(BIN)/pytest
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+dev: $(BIN)/uv
+	$(SYNC) --all-extras
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "unlost needs Python 3.11 or newer: run make with PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check uv

@@ -1,0 +1,132 @@
+"""What a task is: how to prompt for an item, find the answer in a reply, and grade it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct
+
+from unlost.chat import Message, Model
+from unlost.item import Item
+from unlost.protocols import FAIR, Protocol
+from unlost.tasks.kinds import Verdict, kind_without_answer
+from unlost.tasks.prompts import Prompts, bullets
+
+Form = Literal["full", "concat", "sharded"]
+"""The three ways to word an item. Every setting uses one of them."""
+
+Level = Literal["easy", "hard"]
+
+
+class Problem(Struct, frozen=True):
+    """A generated item, before it has an id."""
+
+    instruction: str
+    shards: Sequence[str]
+    answer: Any
+    data: dict[str, Any] = {}
+
+
+Shape = Callable[[Random], Problem]
+"""Draws one problem of one sort. The function's name is stored with the item, as its `shape`."""
+
+
+class Grade(Struct, frozen=True):
+    score: float  # from 0 to 1
+    note: str = ""  # why it fell short, in a few words
+
+
+class TaskOptions(Struct, frozen=True, kw_only=True):
+    """What a run can change about its tasks."""
+
+    protocol: Protocol = FAIR
+    prompts: dict[str, str] = {}  # replacements, by `task.name`
+    native_tools: bool = False  # actions: offer the functions as tools instead of in the prompt
+    spider_dir: str | None = None  # database: grade on these real databases as well
+    unsafe_code: bool = False  # code: run answers even where no isolation is to be had
+
+
+class Task(ABC):
+    """A kind of item. One instance serves all the conversations of a run, many at a time."""
+
+    name: ClassVar[str]
+    # Raise it whenever the same reply could get another kind, answer or score: runs refuse to mix versions.
+    version: ClassVar[int] = 1
+    # A scripted task tells its shards in order whoever the user is, and each reply is an attempt.
+    scripted: ClassVar[bool] = False
+    graded_on_last_turn: ClassVar[bool] = False
+    # Needs "system" and, unless scripted, "answer": what a model judge should copy out of a reply.
+    # May replace "full" {instruction}, "concat" {goal} {facts} and "shard" {shard}.
+    prompts: ClassVar[Mapping[str, str]]
+
+    def __init__(self, options: TaskOptions | None = None) -> None:
+        self.options = options or TaskOptions()
+        shared = {"full": "{instruction}", "concat": "{goal}\n{facts}", "shard": "{shard}"}
+        self.prompt = Prompts(self.name, {**shared, **self.prompts}, self.options.prompts)
+
+    # Items
+
+    def read(self, record: Mapping[str, Any]) -> Item:
+        """Make a checked item from a JSON object in unlost's form or the paper's."""
+        item = Item.from_record(record if "instruction" in record else self.from_paper(record))
+        self.check(item)
+        return item
+
+    def from_paper(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Rewrite one of the paper's records into unlost's form, keeping only what the task needs."""
+        return record
+
+    @abstractmethod
+    def check(self, item: Item) -> None:
+        """Raise InputError, with the cause and the mend, if the item cannot be told or graded."""
+
+    def shapes(self, level: Level) -> Sequence[Shape]:
+        """The generators of this task's starter items."""
+        return ()
+
+    # Telling
+
+    def system(self, item: Item, form: Form) -> str:
+        return self.prompt("system")
+
+    def tools(self, item: Item) -> tuple[dict[str, Any], ...]:
+        """Functions to offer as native tools, in OpenAI's form."""
+        return ()
+
+    def full(self, item: Item) -> str:
+        return self.prompt("full", instruction=item.instruction)
+
+    def concat(self, item: Item, order: Sequence[int]) -> str:
+        """Every shard in one message. `order` holds their indexes and starts with 0."""
+        goal, *facts = (item.shards[index] for index in order)
+        return self.prompt("concat", goal=goal, facts=bullets(facts)).rstrip()
+
+    def shard(self, item: Item, index: int) -> str:
+        """The scripted user's message for one shard."""
+        return self.prompt("shard", shard=item.shards[index])
+
+    # Judging and grading
+
+    def judge(self, item: Item, reply: Message) -> Verdict:
+        """The `rules` judge. Reasoning has been taken out of the reply already."""
+        answer = self.find_answer(item, reply.text)
+        return Verdict("answer_attempt", answer) if answer else Verdict(kind_without_answer(reply.text))
+
+    def find_answer(self, item: Item, text: str) -> str | None:
+        """The part of a reply that answers the item, word for word. It must not look at the reference."""
+        return text.strip() or None
+
+    async def prepare(self, items: Sequence[Item]) -> None:  # noqa: B027
+        """Get ready to grade these items, or raise InputError. It runs before any model is called."""
+
+    @abstractmethod
+    async def grade(self, item: Item, answer: str, judge: Model | None) -> Grade:
+        """Score an answer without blocking the event loop. `judge` is None under `--judge rules`.
+
+        The answer is what `find_answer` or a model judge took from a reply, or a whole reply.
+        If the grader itself fails, raise HarnessError: that is not a zero.
+        """
+
+    async def close(self) -> None:  # noqa: B027
+        """Release what `prepare` or `grade` took."""
