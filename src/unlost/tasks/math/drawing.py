@@ -1,0 +1,39 @@
+"""What the starter shapes share."""
+
+from collections.abc import Callable
+from functools import wraps
+from random import Random
+
+from unlost.tasks.base import Problem, Shape
+from unlost.tasks.math.numbers import numerals, spelled, value
+
+NAMES = (
+    *("Amir", "Bella", "Carlos", "Dana", "Elif", "Farid", "Grace", "Hugo", "Ines", "Jonas", "Kira", "Leo"),
+    *("Maya", "Noah", "Olga", "Pablo", "Rosa", "Sam", "Tara", "Umar", "Vera", "Will", "Yara", "Zoe"),
+)
+
+Wordings = str | tuple[str, ...]
+
+
+def word(rng: Random, answer: int, instruction: Wordings, *shards: Wordings) -> Problem:
+    """Make a problem, choosing one wording of the instruction and of each shard."""
+    full, *told = (ways if isinstance(ways, str) else rng.choice(ways) for ways in (instruction, *shards))
+    return Problem(full, told, answer)
+
+
+def shape(shapes: list[Shape]) -> Callable[[Shape], Shape]:
+    """Add a shape to a list. It draws until the answer is positive and cannot be copied from the problem."""
+
+    def add(draw: Shape) -> Shape:
+        @wraps(draw)
+        def redraw(rng: Random) -> Problem:
+            while True:
+                problem = draw(rng)
+                text = "\n".join((problem.instruction, *problem.shards))
+                if problem.answer > 0 and problem.answer not in map(value, (*numerals(text), *spelled(text))):
+                    return problem
+
+        shapes.append(redraw)
+        return redraw
+
+    return add
