@@ -41,6 +41,7 @@ class ModelError(UnlostError):
         headers: Mapping[str, str] | None = None,
         body: str = "",
         retry_after: float | None = None,
+        may_be_billed: bool = False,
     ) -> None:
         super().__init__(message)
         self.fault = fault
@@ -48,3 +49,4 @@ class ModelError(UnlostError):
         self.headers = dict(headers or {})
         self.body = body
         self.retry_after = retry_after
+        self.may_be_billed = may_be_billed  # the model may have done the work: a timeout, half a body

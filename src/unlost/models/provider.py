@@ -1,0 +1,177 @@
+"""What every real model shares: retries, the pace, the budget and a record of each call."""
+
+import asyncio
+import random
+import re
+import time
+from abc import ABC, abstractmethod
+from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import cached_property
+
+import msgspec
+from msgspec import Struct
+
+from unlost.chat import Call, Context, Reply, Request, Usage
+from unlost.errors import ModelError
+from unlost.models.budget import Purse
+from unlost.models.prices import Price, flat_price, listed_price
+from unlost.models.spec import Spec
+from unlost.models.throttle import Throttle
+from unlost.text import split_reasoning
+
+FIRST_BACKOFF = 0.2
+LONGEST_BACKOFF = 20.0
+LONGEST_PAUSE = 600.0  # a server that asks for more has run out of quota, not of breath
+_PATIENCE_WITH_RATE_LIMITS = 4  # times the usual retries: a rate limit passes, and says when
+
+_REASONING_NAMES = re.compile(
+    r"(?:^|[/.])o\d(?:-|$)|gpt-(?:[5-9]|oss)(?!.*-chat)|gemini-(?:2\.5|[3-9])|grok-(?:3-mini|[4-9])"
+    r"|claude-(?:3[-.]7|[a-z]+-[4-9])|qwen-?3(?!.*(?:instruct|coder))|qwq|\br1\b|magistral|(?<!non-)reason|think",
+    re.I,
+)
+
+
+class ModelOptions(Struct, frozen=True, kw_only=True):
+    """How to make calls. Nothing here changes an answer."""
+
+    concurrency: int = 16
+    retries: int = 8
+    timeout: float = 600.0
+    prices: dict[str, tuple[float, float]] = {}  # by spec: dollars a million input and output tokens
+
+
+class Provider(ABC):
+    """A Model that makes real calls. A subclass writes `send`; its constructor leaves the network alone."""
+
+    # An agent that keeps the conversation itself: it reads only the newest turn.
+    holds_history = False
+    # Its tools really run, so a failed turn is not sent again: the conversation starts afresh instead.
+    has_side_effects = False
+    # How many conversations it can hold at once, where that is known.
+    parallel: int | None = None
+    # Changes when the same spec would answer differently: runs refuse to mix versions. `open` may set it.
+    version = ""
+
+    def __init__(self, spec: Spec, options: ModelOptions) -> None:
+        self.spec = spec
+        self.options = options
+        self.throttle = Throttle(options.concurrency)
+        self.budget: Purse | None = None
+
+    @property
+    def endpoint(self) -> str:
+        """Providers with the same endpoint share one throttle."""
+        return self.spec.text
+
+    @property
+    def reasons(self) -> bool:
+        """Whether it thinks before it answers, and so needs the larger token limit."""
+        return bool(_REASONING_NAMES.search(self.spec.name))
+
+    @cached_property
+    def price(self) -> Price | None:
+        given = self.options.prices.get(self.spec.text)
+        return flat_price(*given) if given else self.usual_price()
+
+    def usual_price(self) -> Price | None:
+        return listed_price(self.spec.provider, self.spec.name)
+
+    async def open(self) -> None:  # noqa: B027
+        """Get ready. Raise InputError for what can be known to be wrong without a paid call."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release everything, also after an `open` that failed half-way."""
+
+    def session(self, context: Context) -> AbstractAsyncContextManager[object]:
+        """Held from before a conversation's first turn until it has been graded."""
+        return nullcontext()
+
+    @abstractmethod
+    async def send(self, request: Request) -> Reply:
+        """Make one attempt; raise ModelError with the right fault if it fails."""
+
+    async def complete(self, request: Request) -> Reply:
+        failures = 0
+        while True:
+            try:
+                reply, seconds, cost = await self._attempt(request)
+                break
+            except ModelError as error:
+                if self.has_side_effects or not self.worth_retrying(error, failures):
+                    raise
+                await asyncio.sleep(backoff(error, failures))
+                failures += 1
+        if record := request.context.recorder:
+            role, sent = request.context.role, request.messages
+            record(
+                Call(
+                    role,
+                    self.spec.text,
+                    reply.usage,
+                    seconds,
+                    cost,
+                    failures,
+                    reply.notes,
+                    sent,
+                    reply.message,
+                )
+            )
+        return reply
+
+    def worth_retrying(self, error: ModelError, failures: int) -> bool:
+        if error.fault == "rate_limit":
+            return failures < self.options.retries * _PATIENCE_WITH_RATE_LIMITS
+        return error.fault == "transient" and failures < self.options.retries
+
+    async def _attempt(self, request: Request) -> tuple[Reply, float, float | None]:
+        async with self.throttle as sent_at:
+            reserved = await self._reserve(request)
+            cost = None  # what is not known to cost less is charged in full
+            started = time.perf_counter()
+            try:
+                reply = _reasoning_apart(await self.send(request))
+                cost = self.price(reply.usage) if self.price else None
+                return reply, round(time.perf_counter() - started, 4), cost
+            except ModelError as error:
+                cost = None if error.may_be_billed else 0.0
+                self._heed(error, sent_at)
+                raise
+            finally:
+                if self.budget and reserved:
+                    self.budget.settle(reserved, reserved if cost is None else cost)
+
+    async def _reserve(self, request: Request) -> float:
+        if not self.budget or not self.price:
+            return 0.0
+        # No tokenizer makes more than a token of a byte. Writing to the cache is the dearest way to read one.
+        size = len(msgspec.json.encode((request.messages, request.tools, request.schema))) + 500
+        written = request.max_tokens or 128_000
+        most = max(self.price(Usage(size, written, cache_write_tokens=n)) or 0.0 for n in (0, size))
+        if most:
+            await self.budget.reserve(most)
+        return most
+
+    def _heed(self, error: ModelError, sent_at: float) -> None:
+        pause = error.retry_after or 0.0
+        if pause > LONGEST_PAUSE:
+            message = f"{error}; it asks for a wait of {pause / 60:.0f} minutes, so come back then"
+            raise ModelError(message, "fatal", status=error.status, headers=error.headers, body=error.body)
+        if error.fault == "rate_limit" or pause:
+            self.throttle.slow_down(sent_at, pause)
+
+
+def backoff(error: ModelError, failures: int) -> float:
+    """How long to wait before the next attempt. A pause that the server named is kept by the throttle."""
+    if error.retry_after:
+        return 0.0
+    return min(LONGEST_BACKOFF, FIRST_BACKOFF * 2.0**failures) * random.uniform(0.5, 1.0)
+
+
+def _reasoning_apart(reply: Reply) -> Reply:
+    text = reply.text
+    said, thought = split_reasoning(text)
+    if said == text:
+        return reply
+    reasoning = "\n".join(filter(None, (reply.reasoning, thought))) or None
+    message = msgspec.structs.replace(reply.message, content=said)
+    return msgspec.structs.replace(reply, message=message, reasoning=reasoning)
