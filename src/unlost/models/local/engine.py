@@ -1,0 +1,118 @@
+"""Start and stop the engine's process.
+
+Downloading, converting and serving all happen there, so that none of them can block the event loop or
+outlast a Ctrl-C, and a crash in native code cannot take a run with it.
+"""
+
+import asyncio
+import contextlib
+import os
+import secrets
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from unlost.errors import InputError
+
+CONVERSATIONS = 8
+CONTEXT = 16_384
+ADVICE = "check the weights, or lower UNLOST_LOCAL_CONTEXT if memory is short"
+
+
+class Launch(Struct):
+    name: str
+    key: str
+    log: str
+    context: int
+    threads: int
+
+
+class Ready(Struct, tag=True):
+    address: str
+    fingerprint: str
+    takes_tools: bool
+
+
+class Failed(Struct, tag=True):
+    message: str
+
+
+def _setting(variable: str, default: int) -> int:
+    value = os.environ.get(variable)
+    if not value:
+        return default
+    if not (value.isdecimal() and len(value) < 8 and int(value)):
+        raise InputError(f"{variable} is {value!r}; set it to a whole number from 1 to 9999999")
+    return int(value)
+
+
+def _threads() -> int:
+    """Zero leaves it to llama.cpp, which counts physical cores but not whether they are ours to use."""
+    if sys.platform == "linux" and (allowed := len(os.sched_getaffinity(0))) != os.cpu_count():
+        return allowed
+    return 0
+
+
+class Engine:
+    """llama.cpp's server for one model, on a loopback port that answers only to `key`."""
+
+    def __init__(self, name: str) -> None:
+        if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
+            raise InputError("local: models need the embedded engine; run: pip install 'unlost[local]'")
+        self.name = name
+        self.key = secrets.token_urlsafe()
+        self.context = _setting("UNLOST_LOCAL_CONTEXT", CONTEXT)
+        self.threads = _setting("UNLOST_LOCAL_THREADS", _threads())
+        self.process: asyncio.subprocess.Process | None = None
+        self._log: Path | None = None
+
+    async def start(self) -> Ready:
+        handle, log = tempfile.mkstemp(prefix="unlost-engine-", suffix=".log")
+        os.close(handle)
+        self._log = Path(log)
+        try:
+            return await self._launch(Launch(self.name, self.key, log, self.context, self.threads))
+        except BaseException:
+            await self.stop()
+            raise
+
+    async def _launch(self, launch: Launch) -> Ready:
+        self.process = process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "unlost.models.local.worker"),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            # By default an OpenMP thread spins for milliseconds, on the core that the one it awaits needs.
+            env={"GOMP_SPINCOUNT": "3000", **os.environ},
+            start_new_session=True,  # the terminal's Ctrl-C is for the parent to act on
+        )
+        assert process.stdin and process.stdout
+        process.stdin.write(msgspec.json.encode(launch) + b"\n")
+        if not (line := await process.stdout.readline()):
+            await process.wait()
+            raise InputError(f"the engine could not load {self.name} ({self.cause_of_death()}); {ADVICE}")
+        news: Ready | Failed = msgspec.json.decode(line, type=Ready | Failed)
+        if isinstance(news, Failed):
+            raise InputError(news.message)
+        return news
+
+    async def stop(self) -> None:
+        if self.process:
+            with contextlib.suppress(ProcessLookupError):
+                self.process.kill()  # it holds nothing worth saving
+            await self.process.communicate(b"")
+        if self._log:
+            self._log.unlink(missing_ok=True)
+        self.process = self._log = None
+
+    def cause_of_death(self) -> str | None:
+        """Why the process ended, as far as its status and its log tell. None while it runs."""
+        if not self.process or not self._log or self.process.returncode is None:
+            return None
+        lines = self._log.read_text("utf-8", "replace").strip().splitlines()[-200:]
+        errors = [line.partition(" E ")[2] for line in lines if " E " in line]
+        said = [" ".join(line.split())[:300] for line in errors[:1] or lines[-1:]]
+        return ": ".join([f"exit status {self.process.returncode}", *said])

@@ -1,0 +1,106 @@
+"""The provider for `local:`: an OpenAI-compatible client that brings its own server."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from unlost.chat import Context, Reply, Request
+from unlost.errors import InputError, ModelError
+from unlost.models.local.engine import ADVICE, CONVERSATIONS, Engine
+from unlost.models.openai import OpenAI
+from unlost.models.prices import Price, flat_price
+from unlost.models.provider import ModelOptions
+from unlost.models.spec import Spec
+
+# What llama.cpp tells every running call when together they fill its pool of context.
+_POOL_IS_FULL = "Context size has been exceeded"
+
+
+class Local(OpenAI):
+    parallel = CONVERSATIONS
+
+    def __init__(self, spec: Spec, options: ModelOptions) -> None:
+        if spec.url:
+            raise InputError(f"local: runs its own server; for yours, write openai:{spec.name}@{spec.url}")
+        super().__init__(spec, options)
+        self.engine = Engine(spec.name)
+        self._takes_tools = False
+        self._seats: dict[str, int] = {}
+        self._door = asyncio.Lock()
+        self._running = 0
+        self._idle = asyncio.Event()
+
+    @property
+    def endpoint(self) -> str:
+        return self.spec.text
+
+    def usual_price(self) -> Price:
+        return flat_price(0, 0)
+
+    async def open(self) -> None:
+        ready = await self.engine.start()
+        self.version, self._takes_tools = ready.fingerprint, ready.takes_tools
+        await self.connect(f"{ready.address}/v1", self.engine.key)
+
+    async def close(self) -> None:
+        try:
+            await self.engine.stop()
+        finally:
+            await super().close()
+
+    @asynccontextmanager
+    async def session(self, context: Context) -> AsyncIterator[None]:
+        """Seat the conversation, so that each turn finds the earlier ones already computed."""
+        free = set(range(CONVERSATIONS)).difference(self._seats.values())
+        if not free or context.conversation in self._seats:
+            yield  # a call with no seat takes whichever slot is idle
+            return
+        self._seats[context.conversation] = min(free)
+        try:
+            yield
+        finally:
+            del self._seats[context.conversation]
+
+    def body(self, request: Request) -> dict[str, Any]:
+        body = super().body(request)
+        if (seat := self._seats.get(request.context.conversation)) is not None:
+            # A seat has a second slot, or a judge's prompt would push out the conversation that it judges.
+            body["id_slot"] = seat if request.context.role == "assistant" else CONVERSATIONS + seat
+        return body
+
+    async def send(self, request: Request) -> Reply:
+        if request.tools and not self._takes_tools:  # llama.cpp would answer without showing them
+            message = (
+                f"the chat template of {self.spec.text} has no place for tools; describe them in the prompt"
+            )
+            raise ModelError(message, "fatal")
+        async with self._door:
+            pass  # wait for a call that is running alone
+        if reply := await self._send_if_room(request):
+            return reply
+        # A crowded pool is not this conversation's fault, so it must not be scored as an overflow.
+        async with self._door:
+            while self._running:
+                await self._idle.wait()
+            if reply := await self._send_if_room(request):
+                return reply
+        raise ModelError(f"the conversation outgrew the context of {self.spec.text}", "overflow")
+
+    async def _send_if_room(self, request: Request) -> Reply | None:
+        self._running += 1
+        self._idle.clear()
+        try:
+            return await super().send(request)
+        except ModelError as error:
+            if _POOL_IS_FULL in error.body:
+                return None
+            if death := self.engine.cause_of_death():
+                raise ModelError(
+                    f"the engine of {self.spec.text} stopped ({death}); {ADVICE}", "fatal"
+                ) from None
+            raise
+        finally:
+            self._running -= 1
+            if not self._running:
+                self._idle.set()
