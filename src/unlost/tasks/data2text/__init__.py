@@ -1,0 +1,3 @@
+from unlost.tasks.data2text.task import Data2Text
+
+__all__ = ["Data2Text"]

@@ -1,0 +1,3 @@
+from unlost.tasks.summary.task import Summary
+
+__all__ = ["Summary"]

@@ -1,0 +1,3 @@
+from unlost.tasks.translation.task import Translation
+
+__all__ = ["Translation"]
