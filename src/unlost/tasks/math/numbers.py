@@ -13,6 +13,7 @@ _SMALL = (
 _TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 _WORDS = {word: n for n, word in enumerate(_SMALL)} | {word: 10 * n for n, word in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+NUMBER_WORDS = frozenset([*_WORDS, *_SCALES])
 _GLYPHS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅕": "1/5", "⅛": "1/8"}
 
 _GAP = r"(?:,|\{,\}|,\\!|\\,|\\ |[ \u00a0\u2009\u202f])"
@@ -41,6 +42,9 @@ _SPELLED = re.compile(
 Number = re.Match[str]
 """A number where it stands in a text. Reading its value is left until someone needs it."""
 
+Value = Fraction | int | None
+"""None for a number that divides by zero or is over MAX_DIGITS long. Nothing equals it."""
+
 
 def numerals(text: str) -> Iterator[Number]:
     """The numbers that are written with digits."""
@@ -52,14 +56,16 @@ def spelled(text: str) -> Iterator[Number]:
     return _SPELLED.finditer(text)
 
 
-def parse(text: str) -> Fraction | None:
-    """The value of a text that is one number and nothing else."""
-    found = _NUMBER.fullmatch(text.strip().lstrip("$€£"))
-    return value(found) if found else None
+def lone_number(text: str) -> Number | None:
+    """The number, if the text holds one and nothing else but a currency sign."""
+    text = text.strip().lstrip("$€£")
+    return _NUMBER.fullmatch(text) or _SPELLED.fullmatch(text)
 
 
-def value(number: Number) -> Fraction | None:
-    """What a number is worth; `25%` is 25. None if it divides by zero or is absurdly long."""
+def value(number: Number) -> Value:
+    """What a number is worth; `25%` is 25."""
+    if len(digits := number[0]) <= MAX_DIGITS and digits.isdecimal():
+        return int(digits)  # the usual case, many times faster than a Fraction
     if number.end() - number.start() > MAX_DIGITS:
         return None
     try:

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, ClassVar
 
-from unlost.chat import Model
+from unlost.chat import Message, Model
 from unlost.errors import InputError
 from unlost.item import Item
 from unlost.tasks.base import Grade, Level, Shape, Task
-from unlost.tasks.math import easy
-from unlost.tasks.math.answers import final_number
-from unlost.tasks.math.numbers import parse, value
+from unlost.tasks.kinds import Verdict
+from unlost.tasks.math import easy, hard
+from unlost.tasks.math.answers import judge_reply
+from unlost.tasks.math.claims import Context, context_of
+from unlost.tasks.math.numbers import Number, lone_number, value
 from unlost.text import one_line
 
 
@@ -18,7 +20,7 @@ class Math(Task):
     name = "math"
     prompts: ClassVar[Mapping[str, str]] = {
         "system": "You solve math word problems. Work in a few short steps, then state the final number.",
-        "answer": "the one number that the reply gives as the final result, with any sign, % or word like million",
+        "answer": "the one number given as the final result, with any sign, % or word such as million",
     }
 
     def from_paper(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -34,20 +36,37 @@ class Math(Task):
         _reference(item)
 
     def shapes(self, level: Level) -> Sequence[Shape]:
-        return easy.SHAPES if level == "easy" else ()
+        return easy.SHAPES if level == "easy" else hard.SHAPES
+
+    def judge(self, item: Item, reply: Message) -> Verdict:
+        return judge_reply(reply.text, context_of(item.shards))
 
     def find_answer(self, item: Item, text: str) -> str | None:
-        number = final_number(text)
-        return number[0] if number else None
+        return judge_reply(text, context_of(item.shards)).answer
 
     async def grade(self, item: Item, answer: str, judge: Model | None) -> Grade:
-        number = final_number(answer)
-        return Grade(1.0) if number and value(number) == _reference(item) else Grade(0.0, "wrong number")
+        number = lone_number(answer)
+        if number is None:
+            # Someone has called this text an answer, so it counts even if it looks like a restated fact.
+            found = self.find_answer(item, answer) or judge_reply(answer, Context()).answer
+            number = lone_number(found or "")
+        if number is None:
+            return Grade(0.0, "no single number is given as the answer")
+        return Grade(1.0) if _equal(number, _reference(item)) else Grade(0.0, "wrong number")
 
 
-def _reference(item: Item) -> Fraction:
-    reference = parse(str(item.answer).rpartition("####")[2])
-    if reference is None:
+def _reference(item: Item) -> Number:
+    number = lone_number(str(item.answer).rpartition("####")[2])
+    if number is None or value(number) is None:
         state = "missing" if item.answer is None else f"{one_line(repr(item.answer), 40)}, not a number"
         raise InputError(f'answer is {state}; give one number, such as 18, "1,200" or "3/4"')
-    return reference
+    return number
+
+
+def _equal(given: Number, reference: Number) -> bool:
+    """Exact equality. Where only one side has a percent sign, 25% equals both 25 and 0.25."""
+    first, second = value(given), value(reference)
+    if first is None or second is None:
+        return False
+    signs = bool(given["percent"]) - bool(reference["percent"])
+    return first == second or (signs != 0 and first == second * Fraction(100) ** signs)

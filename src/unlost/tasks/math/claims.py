@@ -1,0 +1,181 @@
+"""Reading one sentence: which of its numbers does it put forward as a result?"""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from msgspec import Struct
+
+from unlost.tasks.math.numbers import NUMBER_WORDS, Number, Value, numerals, spelled, value
+
+_DIGIT = re.compile(r"[\d½⅓⅔¼¾⅕⅛]", re.A)
+_WORD = re.compile(r"[a-z]{2,}")
+_FILLER = frozenset(
+    _WORD.findall(
+        "about after all am an and are as at be by calculate can could did do does find for from get had has "
+        "have he help her his how if in is it many me much my need number of on out she should so that the "
+        "their there therefore they this to was we were what when will with work would you your"
+    )
+)
+
+# The parts of a sentence.
+_BRACKETS = re.compile(r"\((?<!\\\()[^()]{0,200}\)")
+_REASON = re.compile(
+    r"(?:\A(?:Because|Since|If|After)| (?:because|since|as(?= \$?\d)|assuming|if|not|instead of|rather than))"
+    r" (?:[^,]|,(?=\d| and ))*+"
+)
+_CONSEQUENCE = re.compile(
+    r" (?:equals|so|then|therefore|thus|means|gives|giving|leaves|leaving|to get|total of|now ha(?:s|ve))(?= )"
+)
+_PART = re.compile(r", | and | while | but ")
+_EQUALS = re.compile(r"=|≈|\\approx")
+_UNKNOWN = re.compile(r"[\d)][nxy]\b|\b[nxy] ?[-+*/×] ?\$?\d")
+
+# What stands next to a number. `_BEFORE` patterns end where the number starts.
+_OPERATOR = r"(?:[+×÷/^·]|\\(?:times|div|cdot)|(?<!\*)\*(?!\*))"
+_WEAK_OPERATOR = r"(?:[-−x]|plus|minus|times|(?:divided|multiplied)\ by)"  # only between two numbers
+_NO_RESULT_BEFORE = re.compile(
+    rf"""(?: [\w)}}%°]\ ?{_OPERATOR} | [\d)}}%](?:\ [a-z]+)?\ {_WEAK_OPERATOR} | \b[b-z]\ [-−]   # an operand
+           | frac | \}}(?=\{{) | [_^]
+           | \b(?:step|day|week|option|case|scenario|part|equation)                 # a label
+           | \b(?:the|these|those|all)                                              # a mention
+         )[ {{]?\\?[$€£]?\Z""",
+    re.X | re.I,
+)
+_NO_RESULT_AFTER = re.compile(
+    rf"""(?:st|nd|rd|th|[a-enxyz])\b | :\d                              # an ordinal, a coefficient, a time
+       | [a-z ]{{0,20}}(?:{_OPERATOR}|\ {_WEAK_OPERATOR}\ )\ ?\\?[$€£(\d]          # an operand
+       | (?:\ [a-z]+){{0,3}}\ {_OPERATOR}\  | \ ?[-−+]\ [b-zB-HJ-Z]\b""",
+    re.X,
+)
+_VERB_BEFORE = re.compile(r"(?:\b(?:is|are|was|were|be|remains)|:) (?:[a-z]+ly |about |still )?[*$\\( ]*\Z")
+_PREPOSITION_BEFORE = re.compile(
+    r"\b(?:after|among|at|by|each|every|for|from|her|his|in|of|on|over|per|than|their|with) \$?\Z", re.I
+)
+_BETWEEN_BEFORE = re.compile(r"between [*$\\]*\Z")
+_ALTERNATIVE = re.compile(r"[\w%*$ ]{0,16},? or (?:maybe |possibly |perhaps )?[*$\\]*|[-–]\$?| to \$?")
+
+
+class Context(Struct, frozen=True):
+    """What the user may have said. It is made from an item's shards, never from its answer."""
+
+    goal: frozenset[str] = frozenset()
+    facts: dict[Value, list[frozenset[str]]] = {}  # the words that came with each given number
+
+
+class Claim(Struct, frozen=True):
+    """The number that a sentence puts forward."""
+
+    number: Number
+    bold: bool
+    on_goal: bool  # the sentence speaks of what was asked
+    restated: bool  # it only repeats a fact of the problem
+    wavers: bool  # "18 or 20"
+
+
+@lru_cache(maxsize=4096)
+def context_of(shards: tuple[str, ...]) -> Context:
+    facts: dict[Value, list[frozenset[str]]] = {}
+    for shard in shards:
+        for number in (*numerals(shard), *spelled(shard)):
+            facts.setdefault(value(number), []).append(_topic(_words(shard)))
+    return Context(_topic(_words(shards[0])), facts)
+
+
+def claim_in(sentence: str, context: Context) -> Claim | None:
+    words = _words(sentence)
+    spells = not NUMBER_WORDS.isdisjoint(words)
+    if not spells and not _DIGIT.search(sentence):
+        return None
+    clause, calculated = _main_clause(sentence)
+    topic = _topic(words)
+    shared = len(topic & context.goal)
+    on_goal = 2 * shared >= len(context.goal)
+    numbers = [number for number in numerals(clause) if _is_result(number)]
+    if spells and (on_goal or len(words) <= 6) and all(value(n) in context.facts for n in numbers):
+        # "One" is mostly a pronoun, so it counts only where it ends the sentence.
+        numbers += (
+            number
+            for number in spelled(clause)
+            if _is_result(number) and (number[0].lower() != "one" or words[-2:] in (["one"], ["is", "one"]))
+        )
+    if not numbers:
+        return None
+    number = numbers[0] if len(numbers) == 1 else max(numbers, key=lambda n: _prominence(n, context))
+    # An answer may equal a given number. It is a restatement if it is nearer to that fact than to the goal.
+    restated = (
+        not calculated
+        and len(words) > 1
+        and any(len(topic & fact) >= shared for fact in context.facts.get(value(number), ()))
+    )
+    return Claim(number, _is_bold(number), on_goal, restated, len(numbers) > 1 and _wavers(number, numbers))
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def _topic(words: list[str]) -> frozenset[str]:
+    """The words that carry meaning, cut short so that `pays` meets `pay` and `annual` meets `annually`."""
+    return frozenset([word.rstrip("s")[:4] for word in words if word not in _FILLER])
+
+
+def _main_clause(sentence: str) -> tuple[str, bool]:
+    """The part of a sentence that holds its outcome, and whether an equals sign leads to it."""
+    if "(" in sentence:
+        sentence = _BRACKETS.sub("()", sentence)
+    if reason := _REASON.search(sentence):
+        before, after = sentence[: reason.start()], sentence[reason.end() :]
+        if _DIGIT.search(after):
+            sentence = after  # "since 2 of 20 broke, 18 are left"
+        elif _DIGIT.search(before) and not _CONSEQUENCE.search(reason[0]):
+            sentence = before  # "18 are left, since 2 of 20 broke"
+    *working, clause = _EQUALS.split(sentence)
+    if working and _UNKNOWN.search(working[-1]):
+        return "", False  # an equation that is still to be solved
+    for outcome in reversed(_CONSEQUENCE.split(clause)[1:]):
+        if _DIGIT.search(outcome):
+            return outcome, False
+    return clause, bool(working)
+
+
+def _is_result(number: Number) -> bool:
+    return not _NO_RESULT_AFTER.match(number.string, number.end()) and not _follows(_NO_RESULT_BEFORE, number)
+
+
+def _follows(pattern: re.Pattern[str], number: Number) -> bool:
+    return pattern.search(number.string, max(0, number.start() - 20), number.start()) is not None
+
+
+def _is_bold(number: Number) -> bool:
+    return number.string.count("**", 0, number.start()) % 2 == 1
+
+
+def _prominence(number: Number, context: Context) -> tuple[int, ...]:
+    """Ranks the numbers of one clause. The first wins a tie: "18 eggs, 2 of them brown"."""
+    text, (start, end) = number.string, number.span()
+    part = _PART.split(text[:start])[-1] + _PART.split(text[start:])[0]
+    return (
+        _is_bold(number),
+        value(number) not in context.facts,
+        _follows(_VERB_BEFORE, number),
+        len(_topic(_words(part)) & context.goal),
+        not _follows(_PREPOSITION_BEFORE, number) and not text.startswith("-", end),
+    )
+
+
+def _wavers(chosen: Number, numbers: list[Number]) -> bool:
+    return any(
+        _follows(_BETWEEN_BEFORE, first) or _ALTERNATIVE.fullmatch(first.string, first.end(), second.start())
+        for first, second in pairwise(numbers)
+        if chosen in (first, second) and _may_differ(first, second)
+    )
+
+
+def _may_differ(first: Number, second: Number) -> bool:
+    """False for one quantity in two forms: "3/4 or 0.75", "0.25 or 25%", "90 minutes or 1.5 hours"."""
+    units = [_words(n.string[n.end() : n.end() + 12].partition(" or ")[0])[:1] for n in (first, second)]
+    converted = bool(first["percent"]) != bool(second["percent"]) or (all(units) and units[0] != units[1])
+    return value(first) != value(second) and not (
+        converted and " or " in first.string[first.end() : second.start()]
+    )
