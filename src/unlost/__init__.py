@@ -1,1 +1,22 @@
-"""Measure how much a language model or agent loses when a task arrives over several turns."""
+"""Measure how much a language model or agent loses when a task arrives over several turns.
+
+The names in `__all__` are the public interface. Every module below this one is private.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from unlost.api import *  # noqa: F403
+else:
+    # The command imports this file too, and must start without loading the whole library.
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "__version__":
+            return import_module("importlib.metadata").version("unlost")
+        if name == "__all__" or name[0].isupper() or name in ("items", "load", "render", "run"):
+            return getattr(import_module("unlost.api"), name)
+        raise AttributeError(f"module 'unlost' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__getattr__("__all__"))

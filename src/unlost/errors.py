@@ -14,7 +14,10 @@ Fault = Literal[
 
 
 class UnlostError(Exception):
-    """The base of the errors that are shown without a traceback."""
+    """The base of the errors that are shown without a traceback. It may hold several lines, one a fault."""
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
 
 
 class InputError(UnlostError):

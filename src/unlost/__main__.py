@@ -1,0 +1,3 @@
+from unlost.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Figures from stored conversations. Nothing here calls a model."""

@@ -1,0 +1,81 @@
+"""The `unlost` command. Each module is one subcommand, and imports the library only when it runs."""
+
+import io
+import os
+import signal
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from unlost.cli import fetch, grade, items, prompts, regrade, report, run
+from unlost.cli.exits import BAD_INPUT, INCOMPLETE
+from unlost.errors import InputError, UnlostError
+
+app = typer.Typer(
+    help="Measure how much a model or agent loses when a task arrives over several turns.",
+    epilog="Exit status: 0 done; 2 bad usage or input; 3 incomplete, and the same command resumes. "
+    "Add --debug to any command for a traceback.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    run.run,
+    report.report,
+    items.items,
+    grade.grade,
+    regrade.regrade,
+    fetch.fetch,
+    prompts.prompts,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("unlost", version("unlost"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # an emoji must not crash a Windows console
+    # A scheduler's request to stop is handled like Ctrl-C, by whichever handler is in place then.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    try:
+        app(arguments, prog_name="unlost")
+    except Exception as error:
+        if "--debug" in sys.argv:
+            raise
+        _fail(error)
+
+
+def _fail(error: Exception) -> NoReturn:
+    from unlost.text import one_line
+
+    if isinstance(error, UnlostError):
+        lines = error.args
+    elif isinstance(error, OSError) and error.errno:
+        lines = (f"{error.filename or 'input or output'}: {os.strerror(error.errno)}",)
+    else:
+        lines = (f"unexpected {type(error).__name__}: {error}; add --debug to see where",)
+    for line in lines:
+        print(f"unlost: {one_line(line)}", file=sys.stderr)
+    sys.exit(BAD_INPUT if isinstance(error, InputError | OSError) else INCOMPLETE)

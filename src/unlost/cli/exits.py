@@ -1,0 +1,43 @@
+"""How a command ends."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from unlost.errors import RunStopped
+
+BAD_INPUT = 2
+INCOMPLETE = 3
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Whatever stops a run, say that nothing is lost."""
+    kept = "What has ended is stored, and the same command goes on from there."
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise RunStopped(f"interrupted. {kept}") from None
+    except RunStopped as stop:
+        raise RunStopped(f"{stop}. {kept}") from stop
+
+
+def finish_run(folder: Path) -> None:
+    """Print the report, and exit with the status that says whether the run is complete."""
+    from unlost import api
+
+    results = api.load(folder)
+    print(api.render(results), end="", flush=True)
+    print(f"The run is in {folder}", file=sys.stderr)
+    if not results.complete:
+        raise typer.Exit(INCOMPLETE)
+
+
+def print_json_line(value: object) -> None:
+    """UTF-8 whatever the console's code page is, and with escape codes escaped."""
+    import msgspec
+
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")

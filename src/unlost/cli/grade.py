@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+from unlost.cli import options as shared
+from unlost.cli.exits import print_json_line
+from unlost.cli.options import argument
+
+
+def grade(
+    dataset: Annotated[str, argument("DATASET", shared.DATASET)],
+    replies: Annotated[Path, argument("REPLIES", 'JSON Lines of {"task_id", "reply"}.')],
+    judge: shared.Judge = None,
+    protocol: shared.Protocol = None,
+    seed: shared.Seed = None,
+    limit: shared.Limit = None,
+    spider_dir: shared.SpiderDir = None,
+    unsafe_code: shared.UnsafeCode = None,
+    prompts: shared.Prompts = None,
+    concurrency: shared.Concurrency = None,
+) -> None:
+    """Grade replies that were made elsewhere.
+
+    Prints {"task_id", "kind", "answer", "score"} for each, in order.
+    """
+    given = dict(locals())
+    given["datasets"] = given.pop("dataset")
+    del given["replies"]
+
+    import asyncio
+
+    from unlost.runs.config import make_config
+    from unlost.runs.grade import grade_file
+
+    asyncio.run(grade_file(make_config(given), replies, print_json_line))

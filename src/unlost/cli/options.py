@@ -1,0 +1,53 @@
+"""Options that several commands share. None means not given, so that a config file can speak."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from unlost.errors import InputError
+
+
+def option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+def switch(flag: str, text: str) -> Any:
+    return typer.Option(flag, help=text, show_default=False)
+
+
+def argument(metavar: str, text: str) -> Any:
+    return typer.Argument(metavar=metavar, help=text, show_default=False)
+
+
+DATASET = "A JSON or JSON Lines file, starter, starter:hard, or paper."
+Run = Annotated[Path, argument("RUN", "The folder of a run.")]
+Tasks = Annotated[list[str] | None, option("NAME", "Only this task; may be repeated. Default: all.")]
+Limit = Annotated[
+    int | None, option("N", "At most N items of each task. The starter suite has 20 by default.")
+]
+Seed = Annotated[int | None, option("N", "Seeds the starter suite, the shuffles and the calls. Default: 0.")]
+Protocol = Annotated[str | None, option("fair|paper", "Which rules the harness follows. Default: fair.")]
+Judge = Annotated[str | None, option("rules|SPEC", "Who finds the answer in a reply. Default: rules.")]
+Concurrency = Annotated[int | None, option("N", "The most conversations in flight. Default: 16.")]
+Budget = Annotated[float | None, option("USD", "A cap on the whole run, calls in flight included.")]
+Prices = Annotated[
+    list[str] | None, option("SPEC=IN,OUT", "A model's price in dollars a million tokens; may be repeated.")
+]
+Prompts = Annotated[Path | None, option("DIR", "A folder of prompts to use instead; see `unlost prompts`.")]
+SpiderDir = Annotated[Path | None, option("DIR", "Grade queries on these real Spider databases as well.")]
+UnsafeCode = Annotated[
+    bool | None, switch("--unsafe-code", "Run generated code even where there is no sandbox to be had.")
+]
+
+
+def parse_prices(prices: list[str] | None) -> dict[str, tuple[float, float]] | None:
+    parsed = {}
+    for price in prices or ():
+        spec, _, amounts = price.rpartition("=")
+        try:
+            per_input, per_output = map(float, amounts.split(","))
+        except ValueError:
+            raise InputError(f"--price {price!r} is wrong; write it like openai:my-model=0.15,0.60") from None
+        parsed[spec] = per_input, per_output
+    return parsed or None

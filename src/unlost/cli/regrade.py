@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+from unlost.cli import options as shared
+from unlost.cli.exits import finish_run, resumable
+from unlost.cli.options import option
+
+
+def regrade(
+    run: shared.Run,
+    judge: Annotated[str | None, option("rules|SPEC", "Default: the run's own judge.")] = None,
+    spider_dir: shared.SpiderDir = None,
+    unsafe_code: shared.UnsafeCode = None,
+    prompts: shared.Prompts = None,
+    concurrency: shared.Concurrency = None,
+    budget: shared.Budget = None,
+    price: shared.Prices = None,
+    out: Annotated[Path | None, option("DIR", "The new run's folder. Default: RUN-regraded.")] = None,
+) -> None:
+    """Grade a stored run again, without calling the assistant.
+
+    Today's graders, or another judge, write a new run. The old one stays as it is.
+    """
+    given = dict(locals(), price=shared.parse_prices(price))
+    del given["run"]
+
+    import asyncio
+
+    from unlost.report.progress import watching
+    from unlost.runs import regrade
+
+    with resumable(), watching(enabled=True) as watch:
+        folder = asyncio.run(regrade.regrade(run, given, watch))
+    finish_run(folder)

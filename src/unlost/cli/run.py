@@ -1,0 +1,91 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from unlost.cli import options as shared
+from unlost.cli.exits import finish_run, resumable
+from unlost.cli.options import argument, option, switch
+
+_SETTINGS = "Of full, concat, shuffle-concat, sharded, recap, snowball. Default: full,concat,sharded."
+
+
+def run(
+    datasets: Annotated[
+        list[str] | None, argument("[DATASET]...", f"{shared.DATASET} Default: starter.")
+    ] = None,
+    model: Annotated[
+        list[str] | None, option("SPEC", "A model or agent to measure; may be repeated.")
+    ] = None,
+    strategy: Annotated[
+        list[str] | None, option("NAME", "Wraps the model; may be repeated. Default: none.")
+    ] = None,
+    task: shared.Tasks = None,
+    settings: Annotated[list[str] | None, option("A,B", _SETTINGS)] = None,
+    repeats: Annotated[
+        int | None, option("N", "Conversations for each item. Default: 5 (paper: 10).")
+    ] = None,
+    limit: shared.Limit = None,
+    user: Annotated[str | None, option("scripted|SPEC", "Who reveals the shards. Default: scripted.")] = None,
+    judge: shared.Judge = None,
+    protocol: shared.Protocol = None,
+    temperature: Annotated[float | None, option("T", "Of the model under test. Default: 1.")] = None,
+    user_temperature: Annotated[
+        float | None, option("T", "Of a model that plays the user. Default: 1.")
+    ] = None,
+    seed: shared.Seed = None,
+    max_tokens: Annotated[
+        int | None, option("N", "The limit of a reply. Default: 2,000 (paper: 1,000).")
+    ] = None,
+    reasoning_max_tokens: Annotated[
+        int | None, option("N", "The limit for reasoning models. Default: 16,000 (paper: 10,000).")
+    ] = None,
+    effort: Annotated[
+        str | None, option("LEVEL", "How hard reasoning models think: low, medium, high.")
+    ] = None,
+    reasoning_model: Annotated[
+        list[str] | None, option("SPEC", "Treat this model as a reasoning model, whatever its name.")
+    ] = None,
+    native_tools: Annotated[bool | None, switch("--native-tools", "Offer functions as native tools.")] = None,
+    spider_dir: shared.SpiderDir = None,
+    unsafe_code: shared.UnsafeCode = None,
+    prompts: shared.Prompts = None,
+    concurrency: shared.Concurrency = None,
+    retries: Annotated[int | None, option("N", "Further attempts at a call that failed. Default: 8.")] = None,
+    timeout: Annotated[
+        float | None, option("SECONDS", "How long to wait for one call. Default: 600.")
+    ] = None,
+    budget: shared.Budget = None,
+    price: shared.Prices = None,
+    executor: Annotated[str | None, option("process|ray", "Where to play. Default: process.")] = None,
+    out: Annotated[Path | None, option("DIR", "The run's folder. Default: one under runs/.")] = None,
+    config: Annotated[Path | None, option("FILE", "A TOML file of these options; flags win over it.")] = None,
+    dry_run: Annotated[bool, switch("--dry-run", "Count the calls and the cost, and call nothing.")] = False,
+) -> None:
+    """Play conversations, grade them and print the report.
+
+    The same command resumes a run that was stopped. More repeats, items, settings or models are added to it.
+    """
+    given = dict(locals(), price=shared.parse_prices(price))
+    del given["config"], given["dry_run"]
+
+    import asyncio
+
+    from unlost.report.progress import watching
+    from unlost.report.terminal import estimate_as_text
+    from unlost.runs import runner
+    from unlost.runs.config import make_config
+    from unlost.runs.plan import Plan
+
+    with resumable():
+        plan = Plan.make(make_config(given, config))
+        if dry_run:
+            print(estimate_as_text(runner.dry_run(plan)), end="")
+            return
+        with watching(enabled=True) as watch:
+            played = asyncio.run(runner.run(plan, watch))
+    if not played:
+        print(
+            "Nothing new was played: this is the stored result. To measure again, choose another --out.",
+            file=sys.stderr,
+        )
+    finish_run(plan.folder)

@@ -1,0 +1,116 @@
+"""Read JSON and JSON Lines as people save them: any usual encoding, any line ending, gzipped or not."""
+
+import codecs
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from unlost.errors import InputError
+from unlost.text import load_json
+
+MAX_BYTES = 512 * 2**20
+MAX_DEPTH = 64
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+_LINE_END = re.compile(r"\r\n?")
+_UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+
+
+def read_text(path: Path) -> str:
+    """The text of a file, with \\n for every line ending."""
+    data = _read_bytes(path)
+    try:
+        return _LINE_END.sub("\n", data.decode(_encoding(data)))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not readable text; save it as UTF-8") from None
+
+
+def read_records(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each value of a JSON Lines file or a JSON array, with its place in the file for messages."""
+    text = read_text(path)
+    try:
+        whole = load_json(text)
+    except ValueError as error:
+        if text.lstrip().startswith("["):
+            raise _not_json(path, error) from None
+        records = _one_after_another(path, text)
+    else:
+        values = whole if isinstance(whole, list) else [whole]
+        records = ((f"{path}, item {number}", value) for number, value in enumerate(values, 1))
+    for place, value in records:
+        if not _within_depth(value, MAX_DEPTH):
+            raise InputError(f"{place}: it is nested more than {MAX_DEPTH} levels deep; flatten it")
+        yield place, value
+
+
+def _one_after_another(path: Path, text: str) -> Iterator[tuple[str, Any]]:
+    """JSON Lines, also where an editor has spread each value over several lines."""
+    decoder, filled = json.JSONDecoder(), re.compile(r"[^\s\ufeff\x1a]")
+    line, counted, end = 1, 0, 0
+    while found := filled.search(text, end):
+        start = found.start()
+        line, counted = line + text.count("\n", counted, start), start
+        try:
+            _, end = decoder.raw_decode(text, start)
+            value = load_json(text[start:end])
+        except (ValueError, RecursionError) as error:
+            raise _not_json(path, error, line) from None
+        yield f"{path}, line {line}", value
+
+
+def _not_json(path: Path, error: Exception, line: int | None = None) -> InputError:
+    if isinstance(error, json.JSONDecodeError):
+        cause = f"{error.msg.removesuffix(' at').lower()}, at line {error.lineno}, column {error.colno}"
+        mend = "write one JSON object a line, or one JSON array"
+        return InputError(f"{path}, line {line or error.lineno}: this is not JSON ({cause}); {mend}")
+    return InputError(f"{path}: it is nested more than {MAX_DEPTH} levels deep, or holds an endless number")
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        too_large = path.stat().st_size > MAX_BYTES
+        with path.open("rb") as file:
+            zipped = file.peek(2)[:2] == b"\x1f\x8b"
+            data = b"" if too_large else (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"there is no file {path}; check the path") from None
+    except IsADirectoryError:
+        raise InputError(f"{path} is a folder; name a file in it") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is a damaged gzip file; copy or compress it again") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if too_large or len(data) > MAX_BYTES:
+        raise InputError(f"{path} holds more than {MAX_BYTES // 2**20} MB; split it")
+    return data
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    if b"\0" in data[:2]:
+        return "utf-16-be" if data[0] == 0 else "utf-16-le"
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        # UTF-8 with a damaged byte must stay an error: as Windows-1252 it would read, but wrongly.
+        return "utf-8" if _UTF8_LETTER.search(data) else "cp1252"
+    return "utf-8"
+
+
+def _within_depth(value: object, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    inside = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_within_depth(each, depth - 1) for each in inside)

@@ -1,0 +1,44 @@
+"""The parts of a sentence that a rewording must keep: its numbers, names and quoted text."""
+
+import re
+from decimal import Decimal
+
+_DIGITS = re.compile(r"(?:(?<![\w)\]-])[-−])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:\.\d+)?")
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBER_WORDS = {
+    **{word: Decimal(value) for value, word in enumerate(_SMALL.split())},
+    **{word: Decimal(value * 10) for value, word in enumerate(_TENS.split(), 2)},
+    **{"half": Decimal("0.5"), "twice": Decimal(2), "double": Decimal(2), "triple": Decimal(3)},
+    **{"dozen": Decimal(12), "hundred": Decimal(100), "thousand": Decimal(1000), "million": Decimal(10**6)},
+}
+_WORD = re.compile(r"[^\W\d_]+")
+_QUOTED = re.compile(r"""(?<!\w)(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|`([^`\n]{1,200})`)(?!\w)""")
+_NAME = re.compile(r"(?<=[\w,;] )[A-Z]\w+|\b[^\W_]+(?:_[^\W_]+)+")
+_COMMON = (
+    "about also and any are been but can could did does each for from had has have her his how into its "
+    "just like make need not now one our out please she should some sure than that the their them then "
+    "there these they this use want was were what when which who will with would you your"
+)
+_COMMON_WORDS = frozenset(_COMMON.split())
+
+
+def numbers(text: str) -> set[Decimal]:
+    """The values written in digits or as English words, so that "2", "2.0" and "two" are the same."""
+    written = {Decimal(found.replace(",", "").replace("−", "-")) for found in _DIGITS.findall(text)}
+    return written | {_NUMBER_WORDS[word] for word in _WORD.findall(text.lower()) if word in _NUMBER_WORDS}
+
+
+def names(text: str) -> set[str]:
+    """Quoted text, identifiers, and capitalised words inside a sentence; all in lower case."""
+    quoted = ["".join(groups) for groups in _QUOTED.findall(text)]
+    return {name.lower() for name in quoted + _NAME.findall(text)}
+
+
+def keywords(text: str) -> set[str]:
+    """The words that carry meaning, cut to a rough stem."""
+    words = _WORD.findall(text.lower())
+    return {word.rstrip("s")[:5] for word in words if len(word) > 2 and word not in _COMMON_WORDS}

@@ -1,0 +1,1 @@
+"""What people see: reports, and the progress of a run."""

@@ -1,0 +1,157 @@
+"""The options of a run. They have the same names as flags, as keywords and in a config file."""
+
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from unlost.datasets.files import read_text
+from unlost.errors import InputError
+from unlost.models.provider import ModelOptions
+from unlost.protocols import PROTOCOLS
+from unlost.simulation.settings import SETTINGS
+from unlost.text import choices
+
+Positive = Annotated[int, Meta(ge=1, le=10**9)]
+Dollars = Annotated[float, Meta(ge=0)]
+Temperature = Annotated[float, Meta(ge=0, le=2)]
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    # What to play. A resumed run may add to these.
+    datasets: tuple[str, ...] = ()
+    model: tuple[str, ...] = ()
+    strategy: tuple[str, ...] = ("none",)
+    task: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ("full", "concat", "sharded")
+    repeats: Positive = 5
+    limit: Positive | None = None
+
+    # How to measure: see METHOD below.
+    protocol: str = "fair"
+    user: str = "scripted"
+    judge: str = "rules"
+    temperature: Temperature = 1.0
+    user_temperature: Temperature = 1.0
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
+    max_tokens: Positive = 2_000
+    reasoning_max_tokens: Positive = 16_000
+    effort: str | None = None
+    reasoning_model: tuple[str, ...] = ()
+    native_tools: bool = False
+    spider_dir: str | None = None
+    prompts: str | None = None
+
+    # How to get there. None of these changes a score.
+    concurrency: Annotated[int, Meta(ge=1, le=10_000)] = 16
+    retries: Annotated[int, Meta(ge=0, le=100)] = 8
+    timeout: Annotated[float, Meta(gt=0)] = 600.0
+    budget: Dollars | None = None
+    price: dict[str, tuple[Dollars, Dollars]] = {}
+    executor: Literal["process", "ray"] = "process"
+    unsafe_code: bool = False
+    out: str | None = None
+
+    @property
+    def helpers(self) -> dict[str, str]:
+        """The spec of each role that a model plays besides the assistant's."""
+        roles = {"user": (self.user, "scripted"), "judge": (self.judge, "rules")}
+        return {role: spec for role, (spec, no_model) in roles.items() if spec != no_model}
+
+    @property
+    def model_options(self) -> ModelOptions:
+        return ModelOptions(
+            concurrency=self.concurrency, retries=self.retries, timeout=self.timeout, prices=self.price
+        )
+
+    def method(self) -> dict[str, Any]:
+        """The options that change what a score means, and so are fixed for the life of a run."""
+        return {name: getattr(self, name) for name in METHOD} | {"spider_dir": bool(self.spider_dir)}
+
+
+METHOD = (
+    *("protocol", "user", "judge", "temperature", "user_temperature", "seed"),
+    *("max_tokens", "reasoning_max_tokens", "effort", "native_tools"),
+)
+_LISTS = ("datasets", "model", "strategy", "task", "settings", "reasoning_model")
+
+
+def make_config(options: Mapping[str, Any], file: Path | None = None) -> Config:
+    """Check the options. They win over the file's, which win over the protocol's defaults."""
+    given = (_from_file(file) if file else {}) | _tidy(options)
+    name = given.get("protocol", "fair")
+    if not isinstance(name, str) or name not in PROTOCOLS:
+        raise InputError(f"unknown protocol {name!r}; {choices(str(name), PROTOCOLS)}")
+    defaults = {
+        key: getattr(PROTOCOLS[name], key) for key in ("repeats", "max_tokens", "reasoning_max_tokens")
+    }
+    try:
+        config = msgspec.convert(defaults | given, Config)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).replace("`", "").partition(" - at $.")
+        raise InputError(f"{flag(where)} is wrong: {problem[0].lower()}{problem[1:]}") from None
+    _check(config)
+    return config
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _check(config: Config) -> None:
+    for setting in config.settings:
+        if setting not in SETTINGS:
+            raise InputError(f"unknown setting {setting!r}; {choices(setting, SETTINGS)}")
+    for role, spec in config.helpers.items():
+        if ":" not in spec:
+            raise InputError(
+                f"--{role} {spec!r} is not known; give {getattr(Config(), role)} or a model spec"
+            )
+    for option in ("price", "reasoning_model"):
+        if strays := set(getattr(config, option)) - {*config.model, *config.helpers.values()}:
+            raise InputError(
+                f"{flag(option)} names {min(strays)!r}, which is not in the run; use the whole spec"
+            )
+    if not math.isfinite((config.budget or 0) + config.timeout + sum(map(sum, config.price.values()))):
+        raise InputError("--budget, --price and --timeout must be finite numbers")
+
+
+def _tidy(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Take one value for a list, commas between names, and paths; leave out what was not given."""
+    tidy = {}
+    for key, value in options.items():
+        name = key.replace("-", "_")
+        if name not in Config.__struct_fields__:
+            raise InputError(f"unknown option {key!r}; {choices(name, Config.__struct_fields__)}")
+        if value is not None and (given := _as_list(name, value) if name in _LISTS else _plain(value)) != []:
+            tidy[name] = given
+    return tidy
+
+
+def _as_list(name: str, value: object) -> list[str]:
+    values = [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+    if name in ("task", "settings"):
+        values = [part.strip() for each in values for part in each.split(",") if part.strip()]
+    return list(dict.fromkeys(values))
+
+
+def _plain(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _from_file(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        options = _tidy(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if "unsafe_code" in options:
+        raise InputError(f"{path}: a file cannot switch off the sandbox; give --unsafe-code yourself")
+    return options

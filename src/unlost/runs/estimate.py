@@ -1,0 +1,94 @@
+"""What a run would take, worked out without calling anything."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+
+import msgspec
+from msgspec import Struct
+
+from unlost.chat import Usage
+from unlost.item import Item
+from unlost.runs.stage import Stage
+from unlost.simulation.conversation import Key
+from unlost.simulation.settings import SETTINGS, system_prompt
+from unlost.simulation.user import SPARE_TURNS
+
+_HELPER_PROMPT = 250  # tokens
+_HELPER_REPLY = 30
+
+
+class Estimate(Struct, frozen=True):
+    """Each pair is a low and a high figure. A strategy's own calls are not in them."""
+
+    conversations: int
+    calls: dict[str, tuple[int, int]]  # by role
+    cost: tuple[float, float] | None  # US dollars; None where a price is unknown
+    unpriced: tuple[str, ...]
+
+
+class _Guess(Struct, frozen=True):
+    characters_a_token: float
+    long: bool  # every reply runs to the token limit, and every helper has to be asked twice
+
+
+_LOW, _HIGH = _Guess(4.5, long=False), _Guess(3.0, long=True)
+
+
+def estimate(stage: Stage, jobs: Iterable[list[Key]]) -> Estimate:
+    alike = Counter((key.model, key.item, key.setting, n > 0) for job in jobs for n, key in enumerate(job))
+    unpriced = tuple(spec for spec, provider in stage.pool.providers.items() if provider.price is None)
+    calls, cost = (Counter[str](), Counter[str]()), [0.0, 0.0]
+    for (model, item, setting, extends), times in alike.items():
+        for end, guess in enumerate((_LOW, _HIGH)):
+            for role, spec, usage in _calls(stage, model, stage.items[item], setting, extends, guess):
+                calls[end][role] += times
+                price = stage.pool[spec].price
+                cost[end] += times * ((price and price(usage)) or 0.0)
+    by_role = {role: (calls[0][role], most) for role, most in calls[1].items()}
+    return Estimate(alike.total(), by_role, None if unpriced else (cost[0], cost[1]), unpriced)
+
+
+def _calls(
+    stage: Stage, model: str, item: Item, setting: str, extends: bool, guess: _Guess
+) -> Iterator[tuple[str, str, Usage]]:
+    task, helpers = stage.referees[item.task].task, stage.plan.config.helpers
+    messages = _messages(stage, item, setting, guess)
+    written = stage.max_tokens(model) if guess.long else min(30, stage.max_tokens(model))
+    shown = min(written, stage.plan.config.max_tokens)  # reasoning is not sent back
+    fixed = system_prompt(SETTINGS[setting], task, item) + msgspec.json.encode(task.tools(item)).decode()
+    size = round(len(fixed) / guess.characters_a_token)
+    provider = stage.pool[model]
+    first = len(messages) - 1 if extends and not (provider.holds_history or provider.has_side_effects) else 0
+    for turn, characters in enumerate(messages):
+        size += round(characters / guess.characters_a_token) + 8
+        if turn >= first:
+            yield "assistant", model, Usage(size, written)
+            for role, spec in helpers.items():
+                if _is_called(role, stage, item, setting, turn, len(messages)):
+                    read = _HELPER_PROMPT + (size if role == "user" else shown)
+                    reply = stage.max_tokens(spec) if guess.long and stage.reasons(spec) else _HELPER_REPLY
+                    yield from [(role, spec, Usage(read, reply))] * (2 if guess.long else 1)
+        size += shown
+        if task.options.protocol.stops_when_correct and not guess.long and not task.scripted:
+            return
+
+
+def _messages(stage: Stage, item: Item, setting: str, guess: _Guess) -> list[int]:
+    """The length of each user message."""
+    task, everything = stage.referees[item.task].task, range(len(item.shards))
+    if SETTINGS[setting].form != "sharded":
+        return [len(task.full(item) if setting == "full" else task.concat(item, everything))]
+    sizes = [len(task.shard(item, index)) for index in everything]
+    if guess.long and "user" in stage.plan.config.helpers and not task.scripted:
+        sizes += [60] * SPARE_TURNS
+    if setting == "snowball":
+        return list(accumulate(sizes))
+    return sizes + [len(task.concat(item, everything))] * SETTINGS[setting].extra_turns
+
+
+def _is_called(role: str, stage: Stage, item: Item, setting: str, turn: int, turns: int) -> bool:
+    task = stage.referees[item.task].task
+    if role == "user":
+        return not task.scripted and 0 < turn < turns - SETTINGS[setting].extra_turns
+    return turn == turns - 1 if task.graded_on_last_turn else not task.scripted

@@ -1,0 +1,82 @@
+"""Grade replies that were made elsewhere."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from unlost.chat import Message
+from unlost.datasets.files import read_records
+from unlost.datasets.load import load_items
+from unlost.errors import HarnessError, InputError, ModelError, RunStopped
+from unlost.item import Item
+from unlost.runs.config import Config
+from unlost.runs.plan import Plan
+from unlost.runs.prompt_files import read_prompts
+from unlost.runs.stage import Stage, opened
+from unlost.simulation.conversation import Turn
+from unlost.tasks.kinds import Kind
+from unlost.text import one_line, split_reasoning
+
+
+class Graded(Struct, frozen=True):
+    task_id: str
+    kind: Kind
+    answer: str | None
+    score: float  # from 0 to 1; 0 where there is no attempt
+
+
+async def grade_file(config: Config, path: Path, emit: Callable[[Graded], None]) -> None:
+    """Emit the grade of each reply, in the file's order."""
+    items = {item.id: item for item in load_items(config.datasets, limit=config.limit, seed=config.seed)}
+    replies = list(_read_replies(path, items))
+    used = list({item.id: item for item, _ in replies}.values())
+    stage = Stage(Plan(config, used, read_prompts(config.prompts)), roles=("judge",))
+    pending: deque[asyncio.Task[Graded]] = deque()
+    async with opened(stage, None):
+        try:
+            for item, reply in replies:
+                if len(pending) == config.concurrency:
+                    emit(await pending.popleft())
+                pending.append(asyncio.create_task(_grade(stage, item, reply)))
+            while pending:
+                emit(await pending.popleft())
+        finally:
+            for task in pending:
+                task.cancel()
+            await asyncio.gather(*pending, return_exceptions=True)
+
+
+async def _grade(stage: Stage, item: Item, reply: Message) -> Graded:
+    turn = Turn((), reply=reply)
+    try:
+        await stage.referees[item.task].assess(item, turn, stage.judge, single=True, last=True)
+    except (HarnessError, ModelError) as error:
+        raise RunStopped(f"a reply to {item.id!r} could not be graded: {error}") from error
+    assert turn.kind
+    return Graded(item.id, turn.kind, turn.answer, turn.score or 0.0)
+
+
+def _read_replies(path: Path, items: Mapping[str, Item]) -> Iterator[tuple[Item, Message]]:
+    for place, record in read_records(path):
+        if not isinstance(record, dict) or not {"task_id", "reply"} <= record.keys():
+            raise InputError(f'{place}: "task_id" or "reply" is missing; every line needs both')
+        if (name := str(record["task_id"])) not in items:
+            raise InputError(f"{place}: there is no item {one_line(name, 80)!r}; check the dataset's name")
+        yield items[name], _message(place, record["reply"])
+
+
+def _message(place: str, reply: Any) -> Message:
+    try:
+        fields = (
+            reply
+            if isinstance(reply, dict)
+            else {"content": str(reply) if type(reply) in (int, float) else reply}
+        )
+        message = Message.from_dict({**fields, "role": "assistant"})
+        return Message("assistant", split_reasoning(message.text)[0], message.tool_calls)
+    except (LookupError, TypeError, AttributeError):
+        raise InputError(f'{place}: "reply" must be text, null, or a message in OpenAI\'s form') from None

@@ -1,0 +1,81 @@
+"""The plan: all that is needed to play a run's conversations, as data that a worker can be sent."""
+
+import re
+from collections.abc import Iterator
+from itertools import product, zip_longest
+from pathlib import Path
+from typing import Self
+
+from msgspec import Struct
+
+from unlost.datasets.load import load_items
+from unlost.errors import InputError
+from unlost.item import Item
+from unlost.protocols import PROTOCOLS
+from unlost.runs.config import Config
+from unlost.runs.prompt_files import read_prompts
+from unlost.simulation import settings
+from unlost.simulation.conversation import Key
+from unlost.tasks.base import TaskOptions
+from unlost.text import digest
+
+
+class Plan(Struct, frozen=True):
+    config: Config
+    items: list[Item]
+    prompts: dict[str, str] = {}  # the user's replacements
+
+    @classmethod
+    def make(cls, config: Config) -> Self:
+        items = load_items(config.datasets, config.task, config.limit, config.seed)
+        if not config.model:
+            raise InputError(
+                "there is no model to measure; name one, such as --model openai:gpt-4o-mini or "
+                "--model local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+            )
+        return cls(config, items, read_prompts(config.prompts))
+
+    @property
+    def folder(self) -> Path:
+        """Without --out, the same command still comes back to the same folder."""
+        config = self.config
+        if config.out:
+            return Path(config.out).expanduser()
+        name = re.sub(r"[^\w.]+", "-", re.split(r"[:/]", config.model[0].split("@")[0])[-1])[:40]
+        return Path(
+            "runs", f"{name}-{digest(config.model, config.datasets, config.task, config.method())[:6]}"
+        )
+
+    @property
+    def task_options(self) -> TaskOptions:
+        config = self.config
+        return TaskOptions(
+            protocol=PROTOCOLS[config.protocol],
+            prompts=self.prompts,
+            native_tools=config.native_tools,
+            spider_dir=config.spider_dir,
+            unsafe_code=config.unsafe_code,
+        )
+
+    def by_task(self) -> dict[str, list[Item]]:
+        groups: dict[str, list[Item]] = {}
+        for item in self.items:
+            groups.setdefault(item.task, []).append(item)
+        return groups
+
+    def jobs(self) -> Iterator[list[Key]]:
+        """Every conversation, in an order that leaves a balanced, paired sample wherever it is cut.
+
+        Repeats come last, tasks take turns, and one item's models and settings stand together.
+        A job is one conversation and those that go on from it.
+        """
+        config = self.config
+        items = [item for row in zip_longest(*self.by_task().values()) for item in row if item]
+        chains: dict[str, list[str]] = {}
+        for name in sorted(config.settings, key=lambda name: bool(settings.SETTINGS[name].extends)):
+            chains.setdefault(settings.SETTINGS[name].extends or name, []).append(name)
+        for repeat in range(config.repeats):
+            for item, model, strategy, chain in product(
+                items, config.model, config.strategy, chains.values()
+            ):
+                yield [Key(model, strategy, item.id, setting, repeat) for setting in chain]

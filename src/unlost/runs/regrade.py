@@ -1,0 +1,86 @@
+"""Judge and grade a stored run again, into a new run, without calling the assistant."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from unlost.errors import InputError
+from unlost.runs.config import make_config
+from unlost.runs.plan import Plan
+from unlost.runs.prompt_files import read_prompts
+from unlost.runs.resume import Backlog
+from unlost.runs.runner import Runner, Watcher, open_budget
+from unlost.runs.stage import Stage, opened
+from unlost.runs.store import Store
+from unlost.runs.writer import Writer
+from unlost.simulation.conversation import Conversation, Key
+from unlost.simulation.settings import SETTINGS, is_last
+
+_STOPPED_TOO_SOON = "it stopped at an answer that no longer counts as correct, so it has to be played again"
+
+
+async def regrade(source: Path, options: Mapping[str, Any], watch: Watcher) -> Path:
+    """Returns the new run's folder. The source is only read, and the same call resumes."""
+    with Store.read(source) as store:
+        plan = _plan(store, options)
+        if plan.folder.resolve() == store.folder.resolve():
+            raise InputError("the new grades go into a new run, so that none is lost; choose another --out")
+        stage = _Replay(plan, store)
+        if plan.config.budget is not None:
+            stage.pool.check_prices()
+        with Writer.open(plan.folder) as writer:
+            origin = str(store.folder.resolve())
+            if writer.meta("config") and writer.meta("regraded_from") != origin:
+                raise InputError(f"{plan.folder} holds another run; choose another --out")
+            backlog, budget = Backlog(stage, writer), open_budget(plan.config.budget, writer)
+            async with opened(stage, budget):
+                backlog.check_versions(stage.versions())
+                writer.save_meta(regraded_from=origin)
+                backlog.save(writer)
+                # What the source lacks is lacking here too, and the report must say so.
+                writer.save_plan({"reasoning": store.meta("reasoning")}, plan.items, store.planned())
+                await Runner(stage, writer, backlog, budget, likely_cost=0.0).run(watch)
+    return plan.folder
+
+
+def _plan(store: Store, options: Mapping[str, Any]) -> Plan:
+    before = store.meta("config")
+    if before is None:
+        raise InputError(f"the run in {store.folder} has not started yet; wait for its first conversation")
+    kept = {name: value for name, value in before.items() if name not in ("budget", "unsafe_code", "prompts")}
+    kept |= {"out": f"{store.folder.resolve()}-regraded", "price": {}, "reasoning_model": ()}
+    config = make_config(kept | {name: value for name, value in options.items() if value is not None})
+    # The assistant's prompts are history. Those of a judge are today's, or the user's.
+    told = {name: text for name, text in store.meta("prompts").items() if not name.startswith("judge.")}
+    return Plan(config, store.items(), told | read_prompts(config.prompts))
+
+
+class _Replay(Stage):
+    """Takes each conversation from the source run instead of playing it."""
+
+    def __init__(self, plan: Plan, source: Store) -> None:
+        self._source = source
+        super().__init__(plan, roles=("judge",))
+
+    def jobs(self) -> Iterator[list[Key]]:
+        return ([key] for key, status in self._source.statuses().items() if status != "error")
+
+    def versions(self) -> dict[str, str]:
+        return dict(self._source.meta("versions", {})) | super().versions()
+
+    async def play(self, key: Key, earlier: Conversation | None) -> Conversation:
+        conversation = self._source.conversation(key)
+        assert conversation
+        item = self.items[key.item]
+        referee = self.referees[item.task]
+        with self.failures_into(conversation):
+            await self.simulation.reassess(conversation, item, referee)
+            turns = conversation.turns
+            if conversation.status == "done" and not (
+                is_last(SETTINGS[key.setting], item, turns) or any(map(referee.ends, turns))
+            ):
+                conversation = replace(conversation, status="error", error=_STOPPED_TOO_SOON)
+        referee.score(conversation)
+        return conversation

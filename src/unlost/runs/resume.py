@@ -1,0 +1,93 @@
+"""Set a plan beside what a folder already holds: what is left to play, and what must not be mixed."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from typing import Any
+
+from unlost.errors import InputError
+from unlost.runs.config import flag
+from unlost.runs.stage import Stage
+from unlost.runs.store import CellKey, Store
+from unlost.runs.writer import Writer, item_digest
+from unlost.simulation.conversation import Key
+
+
+class Backlog:
+    """The conversations of a plan that have no score yet. It refuses a plan that does not fit the store."""
+
+    def __init__(self, stage: Stage, store: Store | None) -> None:
+        self._stage = stage
+        self.statuses = store.statuses() if store else {}
+        self._played = {key.item for key, status in self.statuses.items() if status != "error"}
+        # A run with no score has nothing to mix with, so a first try can be mended in place.
+        self._store = store if self._played else None
+        self._facts = self._merge_facts()
+        self._check_items()
+        self.size = sum(map(len, self))
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        for job in self._stage.jobs():
+            if left := [key for key in job if self.statuses.get(key, "error") == "error"]:
+                yield left
+
+    def check_versions(self, versions: Mapping[str, str]) -> None:
+        self._facts["versions"] = self._merge("versions", versions, "the version of {}")
+
+    def save(self, writer: Writer) -> None:
+        if not self._played:
+            writer.forget_errors()
+            self.statuses.clear()
+        plan = self._stage.plan
+        tasks = {name: task for name, (task, _) in writer.item_digests().items()}
+        tasks |= {item.id: item.task for item in plan.items}
+
+        def cell(key: Key) -> CellKey:
+            return key.model, key.strategy, tasks[key.item], key.setting
+
+        asked = Counter[CellKey]()
+        for job in self._stage.jobs():
+            for key in job:
+                asked[cell(key)] += key not in self.statuses
+        held = Counter(map(cell, self.statuses))
+        planned = {name: number + held[name] for name, number in asked.items()}
+        writer.save_plan(
+            {**self._facts, "config": plan.config, "release": version("unlost")}, plan.items, planned
+        )
+
+    def _merge_facts(self) -> dict[str, Any]:
+        stage = self._stage
+        graders = {name: referee.task.version for name, referee in stage.referees.items()}
+        reasoning = {spec: stage.reasons(spec) for spec in stage.models}
+        return {
+            "method": self._merge("method", stage.plan.config.method(), "{}"),
+            "prompts": self._merge("prompts", stage.prompts(), "the prompt {}"),
+            "graders": self._merge("graders", graders, "the version of the {} grader"),
+            "reasoning": self._merge("reasoning", reasoning, "whether {} counts as a reasoning model"),
+            "versions": self._merge("versions", stage.versions(), "the version of {}"),
+        }
+
+    def _merge(self, fact: str, now: Mapping[str, Any], wording: str) -> dict[str, Any]:
+        """What the store knows and what is new, provided that they agree where both speak."""
+        before: dict[str, Any] = self._store.meta(fact, {}) if self._store else {}
+        for name, value in now.items():
+            if before.get(name, value) != value:
+                what = wording.format(flag(name) if fact == "method" else name)
+                values = "" if fact == "prompts" else f" from {before[name]} to {value}"
+                raise self._refusal(f"{what} changed{values}")
+        return before | dict(now)
+
+    def _check_items(self) -> None:
+        items, played = self._stage.items, self._played
+        for name, (task, digest) in (self._store.item_digests() if self._store else {}).items():
+            if name in played and name in items and item_digest(items[name]) != digest:
+                raise self._refusal(f"the item {name!r} changed")
+            if name in played and name not in items and task in self._stage.referees:
+                raise self._refusal(f"the items changed: {name!r} is no longer among them")
+
+    def _refusal(self, change: str) -> InputError:
+        assert self._store
+        return InputError(
+            f"cannot resume {self._store.folder}: {change}, and old and new scores must not be mixed; "
+            "undo that, or start a new run with another --out"
+        )

@@ -1,0 +1,184 @@
+"""The live objects of a plan (tasks, providers, strategies), and one conversation played on them."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from unlost.chat import Context, Request, Role
+from unlost.errors import HarnessError, InputError, ModelError, RunStopped
+from unlost.models.budget import Budget, Purse
+from unlost.models.pool import Pool
+from unlost.models.provider import backoff
+from unlost.runs.ledger import Ledger
+from unlost.runs.plan import Plan
+from unlost.simulation.conversation import Conversation, Key
+from unlost.simulation.helper import Helper
+from unlost.simulation.loop import Assistant, Simulation, notes_on
+from unlost.simulation.referee import Referee
+from unlost.strategies import apply_chain, load_chain, rewrites_history
+from unlost.tasks import load_task
+from unlost.text import one_line
+
+
+class Executor(Protocol):
+    """Where conversations are played: on a Stage in this process, or on many elsewhere."""
+
+    ledger: Ledger  # the runner drains it
+
+    async def open(self, budget: Budget | None) -> None: ...
+
+    async def close(self) -> None: ...
+
+    def versions(self) -> dict[str, str]:
+        """The version of each model that has one. Some are known only after `open`."""
+
+    def parallel(self) -> int:
+        """How many conversations to keep in flight."""
+
+    async def play(self, key: Key, earlier: Conversation | None) -> Conversation:
+        """Play one conversation, going on from `earlier` if it can. Only RunStopped is raised."""
+
+
+class Stage:
+    """The executor of one process. Building it checks the plan and calls nothing."""
+
+    def __init__(self, plan: Plan, roles: Collection[str] = ("assistant", "user", "judge")) -> None:
+        """Only the models of these `roles` are built: grading needs no assistant, nor its key."""
+        self.plan = plan
+        self.ledger = Ledger()
+        self.items = {item.id: item for item in plan.items}
+        config = plan.config
+        self.models = config.model if "assistant" in roles else ()
+        self._helpers = {role: spec for role, spec in config.helpers.items() if role in roles}
+        self.pool = Pool([*self.models, *self._helpers.values()], config.model_options)
+        self.referees = {
+            name: Referee(load_task(name, plan.task_options), plan.prompts) for name in plan.by_task()
+        }
+        user, self.judge = self._helper("user", config.user_temperature), self._helper("judge", 0.0)
+        self.simulation = Simulation(config.seed, user, self.judge, plan.prompts, self.ledger.record)
+        self.assistants = {
+            (model, strategy): self._assistant(model, strategy)
+            for model in self.models
+            for strategy in config.strategy
+        }
+        if config.effort and self.models and not any(map(self.reasons, self.models)):
+            raise InputError(
+                "--effort is for reasoning models, and none is known as one; add --reasoning-model SPEC"
+            )
+
+    async def open(self, budget: Purse | None) -> None:
+        if budget:
+            self.pool.spend_from(budget)
+        await self.pool.open()
+        for name, items in self.plan.by_task().items():
+            await self.referees[name].task.prepare(items)
+
+    async def close(self) -> None:
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(self.pool.close)
+            for referee in self.referees.values():
+                stack.push_async_callback(referee.task.close)
+
+    def versions(self) -> dict[str, str]:
+        return {spec: provider.version for spec, provider in self.pool.providers.items() if provider.version}
+
+    def parallel(self) -> int:
+        ceiling = self.plan.config.concurrency
+        return min(ceiling, sum(self.pool[model].parallel or ceiling for model in self.models) or ceiling)
+
+    def jobs(self) -> Iterator[list[Key]]:
+        return self.plan.jobs()
+
+    def prompts(self) -> dict[str, str]:
+        """Every prompt that this plan can use, by name."""
+        helpers, sets = self.plan.config.helpers, [self.simulation.prompt]
+        sets += [self.simulation.user_prompt] if "user" in helpers else []
+        for referee in self.referees.values():
+            sets += [referee.task.prompt, referee.prompt] if "judge" in helpers else [referee.task.prompt]
+        return {name: text for prompts in sets for name, text in prompts.by_full_name().items()}
+
+    def reasons(self, spec: str) -> bool:
+        return spec in self.plan.config.reasoning_model or self.pool[spec].reasons
+
+    def max_tokens(self, spec: str) -> int:
+        return self.plan.config.reasoning_max_tokens if self.reasons(spec) else self.plan.config.max_tokens
+
+    async def play(self, key: Key, earlier: Conversation | None) -> Conversation:
+        item, provider = self.items[key.item], self.pool[key.model]
+        conversation, started = Conversation(key, item.task), time.perf_counter()
+        # An agent's session ended with the earlier conversation, so it has to be told everything again.
+        if earlier and not (provider.holds_history or provider.has_side_effects):
+            conversation = replace(earlier, key=key, turns=list(earlier.turns), inherited=len(earlier.turns))
+        if conversation.status == "done":
+            with self.failures_into(conversation):
+                await self._play_until_whole(conversation)
+        conversation.seconds = round(time.perf_counter() - started, 4)
+        conversation.notes = notes_on(conversation)
+        self.referees[item.task].score(conversation)
+        return conversation
+
+    @contextmanager
+    def failures_into(self, conversation: Conversation) -> Iterator[None]:
+        """A failure ends the conversation, unless it would end every other one too."""
+        try:
+            yield
+        except (ModelError, HarnessError) as error:
+            fault = error.fault if isinstance(error, ModelError) else None
+            if fault == "fatal":
+                raise RunStopped(str(error)) from error
+            conversation.status = (
+                "overflow" if fault == "overflow" else "crash" if fault == "crash" else "error"
+            )
+            conversation.error = one_line(str(error), 1000)
+
+    async def _play_until_whole(self, conversation: Conversation) -> None:
+        key, failures = conversation.key, 0
+        item, provider = self.items[key.item], self.pool[key.model]
+        assistant, referee = self.assistants[key.model, key.strategy], self.referees[item.task]
+        while True:
+            name = secrets.token_hex(12)
+            try:
+                async with provider.session(Context(name)):
+                    return await self.simulation.play(conversation, item, referee, assistant, name)
+            except ModelError as error:
+                if not (provider.has_side_effects and provider.worth_retrying(error, failures)):
+                    raise
+                # The turn may have run its tools, so it is never sent again: start over in a new session.
+                await asyncio.sleep(backoff(error, failures))
+                conversation.turns, failures = [], failures + 1
+
+    def _helper(self, role: Role, temperature: float) -> Helper | None:
+        spec = self._helpers.get(role)
+        if spec is None:
+            return None
+        # A low --max-tokens is meant for the model under test, and would cut off a helper's JSON.
+        return Helper(
+            self.pool[spec], temperature, max(self.max_tokens(spec), 1000), context=Context(role=role)
+        )
+
+    def _assistant(self, model: str, strategy: str) -> Assistant:
+        config, provider, chain = self.plan.config, self.pool[model], load_chain(strategy)
+        if provider.holds_history and rewrites_history(chain):
+            raise InputError(
+                f"{model} holds its own history, which the strategy {strategy!r} would rewrite; "
+                "put the strategy between the agent and its model instead"
+            )
+        effort = config.effort if self.reasons(model) else None
+        request = Request(
+            (), temperature=config.temperature, max_tokens=self.max_tokens(model), effort=effort
+        )
+        return Assistant(apply_chain(chain, provider), request)
+
+
+@asynccontextmanager
+async def opened(executor: Executor, budget: Budget | None) -> AsyncIterator[None]:
+    try:
+        await executor.open(budget)
+        yield
+    finally:
+        await executor.close()

@@ -1,0 +1,115 @@
+"""Read a run: one SQLite file in the run's folder. Any number of readers may, also while it is going."""
+
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import msgspec
+
+from unlost.errors import InputError
+from unlost.item import Item
+from unlost.runs.ledger import Spend
+from unlost.simulation.conversation import Conversation, Key, Status
+
+FORMAT = 1
+FILE = "run.sqlite"
+APPLICATION_ID = 0x756E6C6F  # "unlo"
+WHERE_KEY = "model = ? AND strategy = ? AND item = ? AND setting = ? AND repeat = ?"
+
+CellKey = tuple[str, str, str, str]
+"""Model, strategy, task and setting."""
+
+
+class Row(NamedTuple):
+    """A conversation without its transcript."""
+
+    model: str
+    strategy: str
+    item: str
+    setting: str
+    repeat: int
+    task: str
+    status: Status
+    best: float | None
+    final: float | None
+    turns: int
+    attempts: int
+    truncated: int
+    fallbacks: int
+    error: str | None
+    notes: str  # one a line
+
+
+class Store:
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._db = database
+
+    @classmethod
+    @contextmanager
+    def read(cls, folder: Path) -> Iterator[Self]:
+        """A view of the run as it is now, which conversations that end later do not change."""
+        path = folder if folder.name == FILE else folder / FILE
+        if not path.is_file():
+            raise InputError(f"there is no run in {folder}; name a folder that `unlost run` wrote")
+        database = None
+        try:
+            database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, isolation_level=None)
+            database.execute("BEGIN")
+            check_format(database, path)
+            yield cls(path.parent, database)
+        except sqlite3.DatabaseError as error:
+            raise InputError(f"cannot read {path}: {error}; restore it from a copy") from None
+        finally:
+            if database:
+                database.close()
+
+    def meta(self, name: str, default: Any = None) -> Any:
+        row = self._db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
+        return msgspec.json.decode(row[0]) if row else default
+
+    def items(self) -> list[Item]:
+        rows = self._db.execute("SELECT record FROM items ORDER BY rowid")
+        return [Item.from_record(msgspec.json.decode(record)) for (record,) in rows]
+
+    def item_digests(self) -> dict[str, tuple[str, str]]:
+        """The task and the fingerprint of each item."""
+        return {row[0]: row[1:] for row in self._db.execute("SELECT id, task, digest FROM items")}
+
+    def planned(self) -> dict[CellKey, int]:
+        return {row[:4]: row[4] for row in self._db.execute("SELECT * FROM cells ORDER BY rowid")}
+
+    def statuses(self) -> dict[Key, Status]:
+        rows = self._db.execute("SELECT model, strategy, item, setting, status, repeat FROM conversations")
+        same = sys.intern  # a large run repeats a few strings many times
+        return {Key(same(m), same(s), same(i), same(t), n): same(status) for m, s, i, t, status, n in rows}  # type: ignore[misc]
+
+    def rows(self) -> Iterator[Row]:
+        return map(Row._make, self._db.execute(f"SELECT {', '.join(Row._fields)} FROM conversations"))
+
+    def spend(self) -> list[Spend]:
+        return [Spend(*row) for row in self._db.execute("SELECT * FROM spend ORDER BY role, model")]
+
+    def conversation(self, key: Key) -> Conversation | None:
+        query = f"SELECT body FROM conversations JOIN transcripts USING (id) WHERE {WHERE_KEY}"
+        row = self._db.execute(query, key).fetchone()
+        return msgspec.json.decode(row[0], type=Conversation) if row else None
+
+    def conversations(self) -> Iterator[Conversation]:
+        for (body,) in self._db.execute("SELECT body FROM transcripts ORDER BY id"):
+            yield msgspec.json.decode(body, type=Conversation)
+
+
+def check_format(database: sqlite3.Connection, path: Path) -> None:
+    application, version = (
+        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
+    )
+    if application != APPLICATION_ID:
+        raise InputError(f"{path} is not a run of unlost; name another folder")
+    if version > FORMAT:
+        raise InputError(
+            f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade unlost"
+        )

@@ -1,0 +1,175 @@
+"""Write a run. There is one writer at a time, and each conversation is a transaction of its own."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from unlost.errors import InputError, RunStopped
+from unlost.item import Item
+from unlost.runs.ledger import AMOUNTS, Spend
+from unlost.runs.store import APPLICATION_ID, FILE, FORMAT, CellKey, Row, Store, check_format
+from unlost.simulation.conversation import Conversation
+from unlost.text import digest
+
+_LOCK = "run.lock"
+# Only an error may be replaced, so nothing that was scored can be lost or doubled.
+_SAVE_ROW = f"""
+    INSERT INTO conversations ({", ".join(Row._fields)}) VALUES ({", ".join("?" * len(Row._fields))})
+    ON CONFLICT (repeat, item, model, strategy, setting)
+    DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in Row._fields[6:])} WHERE status = 'error'
+    RETURNING id"""
+_ADD_SPEND = f"""
+    INSERT INTO spend VALUES (?, ?, {", ".join("?" * len(AMOUNTS))})
+    ON CONFLICT (role, model)
+    DO UPDATE SET {", ".join(f"{name} = {name} + excluded.{name}" for name in AMOUNTS)}"""
+
+
+class Writer(Store):
+    @classmethod
+    @contextmanager
+    def open(cls, folder: Path) -> Iterator[Self]:
+        """Open or create the run. One that is left before it has a plan is removed again."""
+        with ExitStack() as stack:
+            try:
+                new_folder = not folder.exists()
+                folder.mkdir(parents=True, exist_ok=True)
+                lock = stack.enter_context(closing(_lock(folder)))
+                database = stack.enter_context(closing(sqlite3.connect(folder / FILE)))
+                _set_up(database, folder / FILE)
+            except (OSError, sqlite3.DatabaseError) as error:
+                cause = error.strerror if isinstance(error, OSError) else error
+                raise InputError(f"cannot write a run in {folder} ({cause}); choose another --out") from None
+            writer = cls(folder, database)
+            try:
+                yield writer
+            finally:
+                with suppress(OSError, sqlite3.DatabaseError):
+                    writer._finish(lock, new_folder)
+
+    def save_plan(
+        self, meta: Mapping[str, object], items: Iterable[Item], planned: Mapping[CellKey, int]
+    ) -> None:
+        with self._transaction():
+            # What was asked for before but never played, such as a mistyped model, is forgotten.
+            self._db.execute("DELETE FROM items WHERE id NOT IN (SELECT item FROM conversations)")
+            self._db.execute(
+                "DELETE FROM cells WHERE (model, strategy, task) NOT IN "
+                "(SELECT model, strategy, task FROM conversations)"
+            )
+            self._save_meta(meta)
+            records = ((item.id, item.task, item_digest(item), _json(item.to_record())) for item in items)
+            self._db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?)", records)
+            self._db.executemany(
+                "INSERT INTO cells VALUES (?, ?, ?, ?, ?) "
+                "ON CONFLICT (model, strategy, task, setting) DO UPDATE SET planned = excluded.planned",
+                [(*cell, number) for cell, number in planned.items()],
+            )
+
+    def save(self, conversation: Conversation, spend: Iterable[Spend]) -> None:
+        with self._transaction():
+            saved = self._db.execute(_SAVE_ROW, _row(conversation)).fetchall()
+            if not saved:
+                raise ValueError(f"{conversation.key} has been scored already")
+            self._db.execute(
+                "INSERT OR REPLACE INTO transcripts VALUES (?, ?)", (*saved[0], _json(conversation))
+            )
+            self._db.executemany(_ADD_SPEND, map(msgspec.structs.astuple, spend))
+
+    def save_spend(self, spend: Iterable[Spend]) -> None:
+        with self._transaction():
+            self._db.executemany(_ADD_SPEND, map(msgspec.structs.astuple, spend))
+
+    def save_meta(self, **values: object) -> None:
+        with self._transaction():
+            self._save_meta(values)
+
+    def forget_errors(self) -> None:
+        with self._transaction():
+            self._db.execute(
+                "DELETE FROM transcripts WHERE id IN (SELECT id FROM conversations WHERE status = 'error')"
+            )
+            self._db.execute("DELETE FROM conversations WHERE status = 'error'")
+
+    def _save_meta(self, values: Mapping[str, object]) -> None:
+        rows = [(name, _json(value)) for name, value in values.items()]
+        self._db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            raise RunStopped(f"cannot write to {self.folder / FILE} ({error}); free some space") from None
+
+    def _finish(self, lock: sqlite3.Connection, new_folder: bool) -> None:
+        unplanned = self.meta("config") is None
+        # One plain file can be copied, and read from a read-only disk. A reader may prevent this.
+        self._db.execute("PRAGMA busy_timeout = 0")
+        self._db.execute("PRAGMA journal_mode = DELETE")
+        if unplanned:
+            self._db.close()
+            (self.folder / FILE).unlink()
+            lock.close()
+            (self.folder / _LOCK).unlink()
+            if new_folder:
+                self.folder.rmdir()
+
+
+def item_digest(item: Item) -> str:
+    return digest(item.to_record())
+
+
+def _lock(folder: Path) -> sqlite3.Connection:
+    """SQLite's own file lock works on every system, and is let go when its process dies."""
+    lock = sqlite3.connect(folder / _LOCK, timeout=0, isolation_level=None)
+    try:
+        lock.execute("PRAGMA journal_mode = OFF")
+        lock.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError as error:
+        lock.close()
+        if error.sqlite_errorname != "SQLITE_BUSY":
+            raise
+        raise InputError(
+            f"another process is running {folder}; wait for it, or choose another --out"
+        ) from None
+    return lock
+
+
+def _set_up(database: sqlite3.Connection, path: Path) -> None:
+    if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+        schema = files("unlost.runs").joinpath("schema.sql").read_text("utf-8")
+        database.executescript(
+            f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};\n{schema}\nCOMMIT;"
+        )
+    check_format(database, path)
+    # A commit then survives a killed process without waiting for the disk. A power cut can lose the last
+    # few, which are played again; it cannot damage the file.
+    database.execute("PRAGMA journal_mode = WAL")
+    database.execute("PRAGMA synchronous = NORMAL")
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _row(conversation: Conversation) -> Row:
+    turns = conversation.turns
+    return Row(
+        *conversation.key,
+        task=conversation.task,
+        status=conversation.status,
+        best=conversation.best,
+        final=conversation.final,
+        turns=len(turns),
+        attempts=sum(turn.answer is not None for turn in turns),
+        truncated=sum(turn.truncated for turn in turns),
+        fallbacks=sum(turn.fallback for turn in turns),
+        error=conversation.error,
+        notes="\n".join(conversation.notes),
+    )

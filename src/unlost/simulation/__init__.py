@@ -1,0 +1,1 @@
+"""Play one conversation: the settings, the user, the judge and the loop."""

@@ -1,0 +1,158 @@
+"""The loop: the user tells, the assistant replies, the referee grades, until nothing is left to tell."""
+
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from unlost.chat import Call, Context, Message, Model, Reply, Request
+from unlost.item import Item
+from unlost.simulation import settings, user
+from unlost.simulation.conversation import Conversation, Turn
+from unlost.simulation.helper import Helper
+from unlost.simulation.referee import Referee
+from unlost.simulation.settings import SETTINGS, Scene
+from unlost.tasks.prompts import Prompts
+from unlost.text import load_json, seed_of
+
+DROPPED_INPUT = (
+    "the prompt stopped growing while the conversation grew; the server may be dropping old input, which "
+    "looks just like getting lost, so raise its context length"
+)
+
+
+class Assistant(Struct, frozen=True):
+    """The model under test, inside its strategy, and the settings of its requests."""
+
+    model: Model
+    request: Request
+
+
+class Simulation:
+    """What all conversations of a run share. A user or judge of None is the scripted user, or rules."""
+
+    def __init__(
+        self,
+        seed: int,
+        user_model: Helper | None,
+        judge_model: Helper | None,
+        replacements: Mapping[str, str],
+        on_call: Callable[[Call], None],
+    ) -> None:
+        self.prompt = Prompts("chat", settings.PROMPTS, replacements)
+        self.user_prompt = Prompts("user", user.PROMPTS, replacements)
+        self._seed = seed
+        self._user = user_model
+        self._judge = judge_model
+        self._on_call = on_call
+
+    async def play(
+        self, conversation: Conversation, item: Item, referee: Referee, assistant: Assistant, name: str
+    ) -> None:
+        """Add turns to a conversation until it ends. If a call raises, the turns so far are kept."""
+        task, turns, setting = referee.task, conversation.turns, SETTINGS[conversation.key.setting]
+        conversation.system = settings.system_prompt(setting, task, item)
+        history = [Message("system", conversation.system)] if conversation.system else []
+        for earlier in turns:
+            history += [*earlier.prompt, _sendable(earlier.reply)]
+
+        calls: list[Call] = []
+        context = self._context(name, calls)
+        template = replace(assistant.request, tools=task.tools(item), context=context)
+        seed = self._seed_of(conversation)
+        user_model = self._user and self._user.within(context, seed)
+        judge = self._judge and self._judge.within(context, seed)
+        scene = Scene(task, item, seed, self.prompt, self.user_prompt, user_model)
+
+        while not (turns and referee.ends(turns[-1])) and (turn := await setting.next(scene, turns)):
+            if turns:
+                turn.prompt = (*self._tool_results(history[-1]), *turn.prompt)
+            turns.append(turn)
+            history += turn.prompt
+            request = replace(template, messages=tuple(history), seed=(seed + len(turns)) % 2**31)
+            try:
+                _keep(await assistant.model.complete(request), turn, len(turns))
+                last = settings.is_last(setting, item, turns)
+                await referee.assess(item, turn, judge, single=setting.form != "sharded", last=last)
+            finally:
+                turn.calls = [_without_transcript(call, request, turn) for call in calls]
+                calls.clear()
+            history.append(_sendable(turn.reply))
+
+    async def reassess(self, conversation: Conversation, item: Item, referee: Referee) -> None:
+        """Judge and grade the stored replies again, without calling the assistant."""
+        setting, calls = SETTINGS[conversation.key.setting], list[Call]()
+        judge = self._judge and self._judge.within(self._context("", calls), self._seed_of(conversation))
+        for number, turn in enumerate(conversation.turns, 1):
+            if turn.reply is None:
+                return
+            last = settings.is_last(setting, item, conversation.turns[:number])
+            await referee.assess(item, turn, judge, single=setting.form != "sharded", last=last)
+            turn.calls = [call for call in turn.calls if call.role != "judge"] + calls
+            calls.clear()
+
+    def _seed_of(self, conversation: Conversation) -> int:
+        key = conversation.key
+        return seed_of(self._seed, key.item, SETTINGS[key.setting].extends or key.setting, key.repeat)
+
+    def _context(self, name: str, calls: list[Call]) -> Context:
+        def record(call: Call) -> None:
+            calls.append(call)
+            self._on_call(call)
+
+        return Context(name, recorder=record)
+
+    def _tool_results(self, reply: Message) -> list[Message]:
+        """Servers refuse a history in which a tool call has no result. Ours says nothing of the grade."""
+        return [
+            Message("tool", self.prompt("tool_result"), tool_call_id=call.id) for call in reply.tool_calls
+        ]
+
+
+def notes_on(conversation: Conversation) -> tuple[str, ...]:
+    """What the report should say about how this conversation was measured."""
+    calls = conversation.calls
+    notes = {note for call in calls for note in call.notes}
+    whole_history = [call for call in calls if call.role == "assistant" and call.messages is None]
+    sizes = [call.usage.input_tokens for call in whole_history if call.usage.input_tokens]
+    if any(later <= earlier for earlier, later in pairwise(sizes)):
+        notes.add(DROPPED_INPUT)
+    return tuple(sorted(notes))
+
+
+def _keep(reply: Reply, turn: Turn, number: int) -> None:
+    message = reply.message
+    if not all(call.id for call in message.tool_calls):
+        named = [replace(call, id=f"call{number:03}{n:02}") for n, call in enumerate(message.tool_calls)]
+        message = replace(message, tool_calls=tuple(named))
+    turn.reply, turn.reasoning, turn.truncated, turn.actions = (
+        message,
+        reply.reasoning,
+        reply.truncated,
+        reply.actions,
+    )
+
+
+def _sendable(reply: Message | None) -> Message:
+    """A reply as servers will take it back. A refusal would keep a bad conversation out of the scores."""
+    assert reply
+    if not reply.tool_calls:
+        return reply if reply.content else replace(reply, content="")
+    calls = [
+        call if _is_object(call.arguments) else replace(call, arguments="{}") for call in reply.tool_calls
+    ]
+    return replace(reply, tool_calls=tuple(calls))
+
+
+def _is_object(text: str) -> bool:
+    try:
+        return isinstance(load_json(text), dict)
+    except ValueError:
+        return False
+
+
+def _without_transcript(call: Call, request: Request, turn: Turn) -> Call:
+    """Storing each call's whole history would make a conversation quadratic in size."""
+    messages = None if call.messages == request.messages else call.messages
+    return replace(call, messages=messages, reply=None if call.reply == turn.reply else call.reply)
