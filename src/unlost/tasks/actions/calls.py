@@ -13,16 +13,17 @@ from msgspec import Struct
 from unlost.text import load_json, one_line
 
 MAX_DEPTH = 20
-MAX_CALLS = 100
 
 NAME = r"[^\W\d]\w*+(?:[.-]\w++)*+"
-STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+# No string starts at an escaped quote, or each one in an unclosed string would scan the line again.
+STRING = r"""(?<!\\)(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _NUMBER = r"[-+]?(?:\d++(?:_\d++)*+\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _TOKEN = re.compile(rf"\s++|#.*|(?P<string>{STRING})|(?P<number>{_NUMBER})|(?P<name>{NAME})|(?P<mark>.)")
-_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\.")
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\x[0-9a-fA-F]{2}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\\": "\\", "/": "/", '"': '"', "'": "'"}
 _CONSTANTS = {"True": True, "true": True, "False": False, "false": False, "None": None, "null": None}
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
+_TOO_DEEP = f"a value is nested more than {MAX_DEPTH} deep"
 
 T = TypeVar("T")
 
@@ -47,6 +48,13 @@ def write_calls(calls: Iterable[Call]) -> str:
         return ", ".join([*map(repr, call.positional), *(f"{k}={v!r}" for k, v in call.named.items())])
 
     return "[" + ", ".join(f"{call.name}({arguments(call)})" for call in calls) + "]"
+
+
+def too_deep(value: object, levels: int = MAX_DEPTH) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inner = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(too_deep(element, levels - 1) for element in inner)
 
 
 class _Parser:
@@ -84,7 +92,7 @@ class _Parser:
 
     def _value(self, depth: int) -> Any:
         if depth > MAX_DEPTH:
-            raise Malformed(f"a value is nested more than {MAX_DEPTH} deep")
+            raise Malformed(_TOO_DEEP)
         if self._skip("["):
             return self._until("]", lambda: self._value(depth + 1))
         if self._skip("("):
@@ -154,7 +162,10 @@ def _number(text: str) -> int | float:
 
 def _unescape(found: re.Match[str]) -> str:
     escape = found[0]
-    return str(json.loads(f'"{escape}"')) if len(escape) > 2 else _ESCAPED.get(escape[1], escape)
+    if len(escape) == 2:
+        return _ESCAPED.get(escape[1], escape)
+    # JSON spells one emoji as two \u escapes, so those are read as a run.
+    return str(json.loads(f'"{escape}"')) if escape[1] == "u" else chr(int(escape[2:], 16))
 
 
 def _unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -176,6 +187,8 @@ def _from_json(call: dict[str, Any]) -> Call:
             arguments = load_json(arguments)
         except ValueError:
             raise Malformed("the arguments are not valid JSON") from None
+        if too_deep(arguments):
+            raise Malformed(_TOO_DEEP)
     if not isinstance(name, str) or not isinstance(arguments, dict):
         raise Malformed("a JSON call needs a name and an object of arguments")
     return Call(name, arguments)

@@ -2,47 +2,53 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from msgspec import Struct
 
-from unlost.tasks.actions.calls import MAX_CALLS, NAME, STRING, Call, Malformed, parse_calls
+from unlost.tasks.actions.calls import NAME, STRING, Call, Malformed, parse_calls
 from unlost.tasks.actions.functions import Function
 from unlost.tasks.kinds import kind_without_answer
 
 MAX_CHARACTERS = 100_000
+MAX_PIECES = 500
 
 _START = re.compile(
-    rf"""(?P<list>\[\s*+(?:\#.*+\s*+)*+)?
-    (?: (?<![\w.])(?P<name>{NAME})\( | \{{\s*+["'](?P<key>{NAME})["']\s*+: )""".replace("\n", ""),
-    re.X,
+    r"(?P<list>\[\s*+(?:#.{0,200}+\s*+){0,3}+)?"  # a list may open with comments
+    rf"""(?:(?<![\w.])(?<!\w-)(?P<name>{NAME})\(|\{{\s*+["'](?P<key>{NAME})["']\s*+:)"""
 )
-# Inside a call: what hides brackets, the brackets, and what shows that an unclosed call is over.
+# Strings and comments hide brackets. An unclosed call ends at a fence, or a blank line after a value.
 _INSIDE = re.compile(
-    rf"(?<![\w\\])(?:{STRING})|(?P<open>[(\[{{])(?:\s*+)|(?P<close>[)\]}}])|,\s*+|(?P<over>```|\n[ \t\r]*+\n)"
+    rf"(?<!\w)(?:{STRING})|(?P<open>[(\[{{])\s*+|(?P<close>[)\]}}])|(?:,|#.*+)\s*+"
+    r"|(?P<over>```|\n[ \t\r]*+\n(?![ \t]*+[)\]}]))"
 )
+
 _NAMED_ARGUMENT = re.compile(rf"\s*+{NAME}\s*+=")
-_JSON_KEYS = ("name", "function", "arguments", "parameters", "type", "id")
-_JSON_ARGUMENTS = re.compile(
-    r"""["'](?:arguments|parameters|args|input)["']\s*+:(?!\s*+\{\s*+["']type["']\s*+:\s*+["'](?:dict|object))"""
-)
+_DECLARED = re.compile(rf"\s*+({NAME})\s*+[,:)]")
 _VALUE = re.compile(r"""["']|(?<![\w.])\.?\d|\b(?:[Tt]rue|[Ff]alse|None|null)\b|=\s*+\[\s*+\]""")
-_TYPED = re.compile(rf"\(\s*+{NAME}\s*+:\s*+(?:str|int|float|bool|list|dict|number|array)", re.I)
-_NOT_PROSE = re.compile(rf"```\w*|</?\w+>|#.*|\bprint\(|\b{NAME} ?= ?$|\band\b")
+_JSON_KEYS = ("name", "function", "arguments", "parameters", "type", "id")
+_JSON_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args|input)["']\s*+:""")
+_JSON_SPEC = re.compile(r"""["']parameters["']\s*+:\s*+\{\s*+["']type["']\s*+:\s*+["'](?:dict|object)["']""")
+_ASKED = re.compile(r"[`*\"']{0,4}\?")
+
+_NOT_PROSE = re.compile(r"```\w*|</?\w+>|#.*|\bprint\(|\b\w++ ?= ?$|\band\b")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _REVISION = re.compile(
-    r"\b(?:final|actually|instead|wait|sorry|oops|mistake|wrong|rather|should (?:be|have)"
-    r"|correct(?:ed|ion)?|revised|updated|fixed)\b",
+    r"\b(?:final(?=\W{0,4}(?::|answer|list|version|call|function))|the answer|actually|instead|but|wait,"
+    r"|sorry|oops|mistake|wrong|I meant?|should (?:be|have)|correct(?:ed|ion)?|revised|updated|fixed)(?!\w)",
     re.I,
 )
-_EXAMPLE = re.compile(
-    r"\b(?:example|for instance|e\.g\.|such as|something like)(?:[^.!?\n]{0,80})\s*+(?:```\w*\s*+)?\Z", re.I
+# These count in the sentence that leads up to a call.
+_ASIDE = re.compile(
+    r"\b(?:example|for instance|e\.g\.|such as|something like|if you|alternatively|otherwise)"
+    r"[^.!?\n]{0,120}+\s*+(?:```\w*+\s*+)?\Z",
+    re.I,
 )
-_ASKED = re.compile(r"[`*\"' ]{0,4}\?")
-_NEARBY = 120
+_LEAD_IN = 160
 
 
 class Found(Struct, frozen=True):
-    """The stretch of a reply that holds its answer, and the calls in it or why they cannot be read."""
+    """A stretch of a reply, and the calls in it or why they cannot be read."""
 
     start: int
     end: int
@@ -59,65 +65,80 @@ def find_calls(text: str, functions: Mapping[str, Function]) -> Found | None:
     """The answer in a reply, or None if the reply makes no attempt."""
     if len(text) > MAX_CHARACTERS:
         return Found(0, len(text), [], f"the reply is longer than {MAX_CHARACTERS:,} characters")
-    blocks = list(_blocks(text, functions))
-    if sum(len(block.calls) or 1 for block in blocks) > 10 * MAX_CALLS:
-        return Found(blocks[0].start, blocks[-1].end, [], f"there are more than {MAX_CALLS} calls")
-    meant = [block for block in blocks if not _is_example(text, block)]
-    if not meant and kind_without_answer(text) not in ("clarification", "interrogation"):
-        meant = blocks
-    answer, previous_end = None, 0
-    for block in meant:
-        answer = _settle(answer, block, text[previous_end : block.start]) if answer else block
-        previous_end = block.end
+    pieces = list(islice(_pieces(text, functions), MAX_PIECES + 1))
+    if len(pieces) > MAX_PIECES:
+        return Found(0, len(text), [], f"the reply holds more than {MAX_PIECES} separate calls")
+    blocks = _without_asides(text, _blocks(text, pieces))
+    if not blocks:
+        return None
+    answer = previous = blocks[0]
+    for block in blocks[1:]:
+        answer, previous = _settle(answer, previous, block, text[previous.end : block.start]), block
     return answer
 
 
-def _settle(answer: Found, later: Found, between: str) -> Found:
+def _settle(answer: Found, previous: Found, later: Found, between: str) -> Found:
     """Decide whether later calls replace the answer so far, add to it, or only talk about it."""
     repeated = [call in answer.calls for call in later.calls]
-    if not later.listed and (answer.listed or (repeated and all(repeated))):
-        corrects = _REVISION.search(between) and not (repeated and all(repeated))
-        return later if corrects else answer
-    if _REVISION.search(between) or any(repeated):
+    nothing_new = bool(repeated) and all(repeated)
+    if _REVISION.search(between) and (later.listed or not nothing_new):
         return later
-    whole_list = later.listed and (len(later.calls) != 1 or len(answer.calls) > 1 or not answer.listed)
-    return later if whole_list and _is_prose(between) else answer.plus(later)
+    if not later.listed and (answer.listed or nothing_new):
+        return answer
+    if answer.listed and len(previous.calls) == len(later.calls) == 1:  # one call a list
+        return answer if nothing_new and _is_prose(between) else answer.plus(later)
+    if any(repeated):
+        return answer if len(repeated) == 1 else later
+    starts_over = _is_prose(between) or (answer.fault and len(later.calls) > 1)
+    return later if later.listed and starts_over else answer.plus(later)
+
+
+def _without_asides(text: str, blocks: list[Found]) -> list[Found]:
+    """Drop examples and alternatives. A lone one is the answer, unless it only illustrates a question."""
+    meant: list[Found] = []
+    asides, in_aside, end = 0, False, 0
+    for block in blocks:
+        if _ASIDE.search(text, max(end, block.start - _LEAD_IN), block.start):
+            asides, in_aside = asides + 1, True
+        elif _is_prose(text[end : block.start]):
+            in_aside = False
+        if not in_aside:
+            meant.append(block)
+        end = block.end
+    if meant or asides != 1:
+        return meant
+    asks_first = kind_without_answer(text[: blocks[0].start]) in ("clarification", "interrogation")
+    return [] if asks_first or "?" in text[end:] else blocks
+
+
+def _blocks(text: str, pieces: list[Found]) -> list[Found]:
+    """Join bare calls that have no prose between them."""
+    blocks = pieces[:1]
+    for piece in pieces[1:]:
+        last = blocks[-1]
+        if last.listed or piece.listed or _is_prose(text[last.end : piece.start]):
+            blocks.append(piece)
+        else:
+            blocks[-1] = last.plus(piece)
+    return blocks
 
 
 def _is_prose(text: str) -> bool:
     return bool(_WORD.search(_NOT_PROSE.sub("", text)))
 
 
-def _is_example(text: str, block: Found) -> bool:
-    return bool(_EXAMPLE.search(text, max(0, block.start - _NEARBY), block.start))
-
-
-def _blocks(text: str, functions: Mapping[str, Function]) -> Iterator[Found]:
-    """Each list of calls, and each run of bare calls with no prose between them."""
-    block = None
-    for piece in _pieces(text, functions):
-        if block and not (block.listed or piece.listed or _is_prose(text[block.end : piece.start])):
-            block = block.plus(piece)
-            continue
-        if block:
-            yield block
-        block = piece
-    if block:
-        yield block
-
-
 def _pieces(text: str, functions: Mapping[str, Function]) -> Iterator[Found]:
-    """Each list of calls and each bare call. No character is scanned twice."""
+    """Each list of calls and each bare call, in one pass."""
     position = 0
     while opening := _START.search(text, position):
         position = opening.end()
         if not _may_be_call(opening, functions):
             continue
         start, position = opening.start(), _end_of(text, opening.start())
-        if _is_attempt(opening, text[start:position], functions) and not _ASKED.match(text, position):
-            listed = bool(opening["list"])
+        piece, listed = text[start:position], bool(opening["list"])
+        if _is_attempt(opening, piece, functions) and not _ASKED.match(text, position):
             try:
-                yield Found(start, position, parse_calls(text[start:position]), listed=listed)
+                yield Found(start, position, parse_calls(piece), listed=listed)
             except Malformed as fault:
                 yield Found(start, position, [], str(fault), listed)
 
@@ -125,26 +146,26 @@ def _pieces(text: str, functions: Mapping[str, Function]) -> Iterator[Found]:
 def _may_be_call(opening: re.Match[str], functions: Mapping[str, Function]) -> bool:
     if opening["key"]:
         return opening["key"] in _JSON_KEYS or opening["key"] in functions
-    # A name that was not offered is a (wrong) call only where it looks like one: not so `print(` or `item(s)`.
-    return bool(
-        opening["name"] in functions
-        or opening["list"]
-        or _NAMED_ARGUMENT.match(opening.string, opening.end())
-    )
+    if opening["name"] in functions or opening["list"]:
+        return True
+    # A name that was not offered is a (wrong) call only where it looks like one, unlike `print(` or `day(s)`.
+    return bool(_NAMED_ARGUMENT.match(opening.string, opening.end()))
 
 
 def _is_attempt(opening: re.Match[str], piece: str, functions: Mapping[str, Function]) -> bool:
-    """Tell a call from a signature, a template with blanks, or JSON about something else."""
+    """Tell a call from a signature, a template with no values, or JSON about something else."""
     if opening["key"]:
-        return opening["key"] in functions or bool(_JSON_ARGUMENTS.search(piece))
-    if opening.string.endswith("def ", 0, opening.start()) or _TYPED.search(piece):
+        is_call = _JSON_ARGUMENTS.search(piece) and not _JSON_SPEC.search(piece)
+        return opening["key"] in functions or bool(is_call)
+    text, function = opening.string, functions.get(opening["name"])
+    declared = _DECLARED.match(text, opening.end())
+    if function and declared and declared[1] in function.parameters.properties and not opening["list"]:
         return False
-    if _VALUE.search(piece):
-        return True
-    function = functions.get(opening["name"])
-    if opening.string.startswith(")", opening.end()):
+    if text.endswith("def ", 0, opening.start()):
+        return False
+    if text.startswith(")", opening.end()):
         return bool(opening["list"] or (function and not function.parameters.required))
-    return False
+    return bool(_VALUE.search(piece))
 
 
 def _end_of(text: str, start: int) -> int:

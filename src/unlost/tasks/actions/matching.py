@@ -36,8 +36,10 @@ def example_calls(reference: Sequence[Allowed], functions: Mapping[str, Function
     calls = []
     for allowed in reference:
         [(name, arguments)] = allowed.items()
-        offered = functions[name].parameters.properties
-        calls.append(Call(name, {key: value for key, value in _example(arguments).items() if key in offered}))
+        parameters = functions[name].parameters
+        empty = {key: _empty(parameters.properties[key]) for key in parameters.required if key in arguments}
+        given = {key: value for key, value in _example(arguments).items() if key in parameters.properties}
+        calls.append(Call(name, empty | given))
     return calls
 
 
@@ -87,14 +89,18 @@ def _options(values: Any) -> list[Any]:
 
 
 def _among(value: Any, options: list[Any], schema: Schema) -> bool:
-    return any(_same(value, option, schema) for option in options)
+    if OMITTED in options and value is not None and value == _empty(schema):
+        return True
+    return any(_same(value, option, schema) for option in options if option != OMITTED)
+
+
+def _empty(schema: Schema) -> object:
+    """The value that is as good as leaving an argument out, for the types that have one."""
+    kind = schema.get("type", "any")
+    return [] if kind in ("array", "tuple") else "" if kind in ("string", "any") else None
 
 
 def _same(value: Any, allowed: Any, schema: Schema) -> bool:
-    if allowed == OMITTED:  # an empty value of the right type is as good as none
-        return bool(value == ([] if schema.get("type") in ("array", "tuple") else "")) and _may_be_empty(
-            schema
-        )
     if isinstance(allowed, str):
         return isinstance(value, str) and _same_text(value, allowed)
     if isinstance(allowed, list):
@@ -111,10 +117,6 @@ def _same(value: Any, allowed: Any, schema: Schema) -> bool:
     if isinstance(value, float) and isinstance(allowed, int) and schema.get("type") == "integer":
         return False
     return bool(value == allowed)
-
-
-def _may_be_empty(schema: Schema) -> bool:
-    return schema.get("type", "any") in ("array", "tuple", "string", "any")
 
 
 def _same_entries(value: dict[str, Any], allowed: dict[str, Any], schemas: dict[str, Schema]) -> bool:

@@ -9,7 +9,7 @@ import msgspec
 from unlost.chat import Message, Model, ToolCall
 from unlost.errors import InputError
 from unlost.item import Item
-from unlost.tasks.actions.calls import MAX_CALLS, MAX_DEPTH, write_calls
+from unlost.tasks.actions.calls import MAX_DEPTH, too_deep, write_calls
 from unlost.tasks.actions.finding import find_calls
 from unlost.tasks.actions.functions import (
     Function,
@@ -24,6 +24,8 @@ from unlost.tasks.base import Form, Grade, Level, Shape, Task
 from unlost.tasks.kinds import Verdict
 from unlost.text import choices, load_json
 
+MAX_CALLS = 100
+
 _ANSWER_FORM = 'give it as [{"function": {"argument": [allowed values]}}, ...]'
 
 
@@ -32,7 +34,7 @@ class Actions(Task):
     prompts: ClassVar[Mapping[str, str]] = {
         # What all items share comes first, where a server's prompt cache can keep it.
         "system": (
-            "You turn the user's request into function calls. Reply with only a list of calls, in this form:\n"
+            "You turn the user's request into function calls. Reply with only a list of calls, like this:\n"
             '[some_function(name="text", amount=2)]\n'
             "If a required value is unknown, ask for it.{all_calls}\n\nFunctions:\n{functions}"
         ),
@@ -40,7 +42,7 @@ class Actions(Task):
             "You carry out the user's request by calling the tools. "
             "If a required value is unknown, ask for it.{all_calls}"
         ),
-        "all_calls": "An answer holds all the calls that the whole request needs, even calls already made.",
+        "all_calls": "Each answer must hold all the calls that the whole request needs.",
         "answer": "the final list of function calls, with all their arguments",
     }
 
@@ -68,7 +70,7 @@ class Actions(Task):
         }
 
     def check(self, item: Item) -> None:
-        if _too_deep([item.answer, item.data.get("functions")], MAX_DEPTH):
+        if too_deep(item.answer) or too_deep(item.data.get("functions")):
             raise InputError(f"answer or functions is nested more than {MAX_DEPTH} deep; flatten it")
         functions = self._functions(item)
         for function in functions.values():
@@ -82,9 +84,9 @@ class Actions(Task):
         return write_calls(example_calls(item.answer, self._functions(item)))
 
     def shapes(self, level: Level) -> Sequence[Shape]:
-        from unlost.tasks.actions.starter import easy, hard
+        from unlost.tasks.actions.starter import easy, hard_home, hard_work
 
-        return easy.SHAPES if level == "easy" else hard.SHAPES
+        return easy.SHAPES if level == "easy" else hard_home.SHAPES + hard_work.SHAPES
 
     def system(self, item: Item, form: Form) -> str:
         all_calls = " " + self.prompt("all_calls") if self.options.protocol.asks_for_all_calls else ""
@@ -135,16 +137,7 @@ def _arguments(call: ToolCall) -> object:
         arguments = load_json(call.arguments)
     except ValueError:
         return call.arguments
-    return (
-        arguments if isinstance(arguments, dict) and not _too_deep(arguments, MAX_DEPTH) else call.arguments
-    )
-
-
-def _too_deep(value: object, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return False
-    inner = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(_too_deep(element, levels - 1) for element in inner)
+    return arguments if isinstance(arguments, dict) and not too_deep(arguments) else call.arguments
 
 
 def _check_reference(answer: object, functions: Mapping[str, Function]) -> None:

@@ -303,7 +303,7 @@ def two_rectangles(rng: Random) -> Problem:
         [spec],
         [call(spec, length=a, width=b), call(spec, length=c, width=d)],
         full=[
-            f"Get the area of a rectangle of length {a} and width {b}, and of another of length {c} and width {d}.",
+            f"Get the areas of two rectangles: one {a} long and {b} wide, the other {c} long and {d} wide.",
             f"I have two rectangles: length {a}, width {b}, and length {c}, width {d}. Get the area of each.",
         ],
         goal=["Get the areas of two rectangles.", "I need the area of each of two rectangles."],

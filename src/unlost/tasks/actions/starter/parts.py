@@ -1,8 +1,10 @@
 """What the shapes are built from: function specs, allowed calls and pools of values."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
+from itertools import permutations
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from unlost.tasks.actions.functions import Schema
 from unlost.tasks.actions.matching import OMITTED, Allowed
@@ -18,6 +20,22 @@ PEOPLE = (
     "Mina", "Noor", "Oscar", "Priya", "Rosa", "Samir", "Tessa", "Umar", "Vera", "Wanda", "Yusuf", "Zoe",
 )  # fmt: skip
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (  # strftime would follow the locale
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October",
+    "November", "December",
+)  # fmt: skip
+
+
+class Day(NamedTuple):
+    iso: str
+    words: str
+
+
+def dates(rng: Random, number: int) -> list[Day]:
+    """Days of one month or so, in order, and far enough ahead that no model calls them past."""
+    start = date(2035, 1, 1) + timedelta(rng.randrange(700))
+    days = (start + timedelta(offset) for offset in sorted(rng.sample(range(30), number)))
+    return [Day(day.isoformat(), f"{day.day} {_MONTHS[day.month - 1]} {day.year}") for day in days]
 
 
 def function(name: str, about: str, /, **parameters: Schema) -> dict[str, Any]:
@@ -41,6 +59,19 @@ def whole(about: str = "", **more: Any) -> Schema:
 
 def one_of(values: Sequence[str], about: str = "", **more: Any) -> Schema:
     return text(about, enum=list(values), **more)
+
+
+def flag(**more: Any) -> Schema:
+    return parameter("boolean", **more)
+
+
+def list_of(items: Schema, **more: Any) -> Schema:
+    return parameter("array", items=items, **more)
+
+
+def unordered(*values: str) -> tuple[list[str], ...]:
+    """The alternatives for a list whose order does not matter."""
+    return tuple(map(list, permutations(values)))
 
 
 def call(spec: dict[str, Any], /, **arguments: Any) -> Allowed:
