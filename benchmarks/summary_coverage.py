@@ -1,6 +1,6 @@
 """How well the lexical fallback of the summary task agrees with the Summary of a Haystack annotators.
 
-Subtopics are dealt alternately into two parts. The thresholds are searched on one; the table is of the other.
+Subtopics are dealt alternately into two parts. The thresholds are searched on one, and tested on the other.
 """
 
 import argparse
@@ -69,10 +69,12 @@ def row(name: str, labels: list[Label], said: list[Coverage]) -> str:
     same = [truth.level == coverage.level for truth, coverage in pairs]
     low, high = interval(labels, same)
     pearson = correlation([truth.level for truth, _ in pairs], [coverage.level for _, coverage in pairs])
-    linked = [t.bullet == c.bullet for t, c in pairs if t.bullet is not None and c.level]
+    covered = [(truth, coverage) for truth, coverage in pairs if truth.bullet is not None]
+    linked = [truth.bullet == coverage.bullet for truth, coverage in covered if coverage.level]
     return (
         f"| {name} | {fmean(same):.1%} ({low:.0%}-{high:.0%}) | {pearson:.2f} "
-        f"| {fmean(linked):.1%} of {len(linked)} | {fmean(coverage.level for coverage in said):.2f} |"
+        f"| {fmean(linked):.1%} of {len(linked)} | {sum(linked) / len(covered):.1%} "
+        f"| {fmean(coverage.level for coverage in said):.2f} |"
     )
 
 
@@ -87,6 +89,18 @@ def interval(labels: list[Label], hits: list[bool]) -> tuple[float, float]:
     return cuts[0], cuts[-1]
 
 
+def table(title: str, labels: list[Label]) -> None:
+    print(
+        f"\n{title}: {len(labels)} labels of {len({label.subtopic for label in labels})} subtopics, "
+        f"mean coverage {fmean(label.truth.level for label in labels):.2f} by the annotators\n"
+    )
+    print("| judge | same label | correlation | same bullet | found and linked | mean coverage |")
+    print("|---|---|---|---|---|---|")
+    print(row("lexical fallback", labels, [coverage_at(*label.closest) for label in labels]))
+    for model in labels[0].models:
+        print(row(model, labels, [label.models[model] for label in labels]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
@@ -95,15 +109,8 @@ def main() -> None:
         parser.error(f"{path} is not there; name the folder of public data with --data")
     tuning, held_out = split(read_labels(path))
     print(f"Best thresholds on {len(tuning)} labels: {tune(tuning)}; in use: {PARTIAL_SHARE, FULL_SHARE}")
-    print(
-        f"Held out: {len(held_out)} labels of {len({label.subtopic for label in held_out})} subtopics, "
-        f"mean coverage {fmean(label.truth.level for label in held_out):.2f} by the annotators\n"
-    )
-    print("| judge | same label (95% interval) | correlation | same bullet | mean coverage |")
-    print("|---|---|---|---|---|")
-    print(row("lexical fallback", held_out, [coverage_at(*label.closest) for label in held_out]))
-    for model in held_out[0].models:
-        print(row(model, held_out, [label.models[model] for label in held_out]))
+    table("Held out", held_out)
+    table("Tuning part", tuning)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def bleu(text: str, references: Sequence[str]) -> float:
     text, references = text.strip(), [reference.strip() for reference in references]
     if text in references:  # BLEU gives nothing to a text of under four tokens, even a perfect one
         return 1.0
-    score = BLEU().corpus_score([text], [[reference] for reference in references]).score
+    score: float = BLEU().corpus_score([text], [[reference] for reference in references]).score
     return round(score / 100, 12)  # a perfect match comes back as 100.00000000000004
 
 

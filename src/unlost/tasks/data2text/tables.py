@@ -56,9 +56,11 @@ def career(rng: Random, rows: int) -> Table:
             "Playing for {Club} in the {Season} season, {Page} scored {Goals} goals.",
         ),
         long=(
-            "In {Season}, {Page} scored {Goals} goals and made {Assists} assists in {Games} games for {Club}.",
+            "In {Season}, {Page} scored {Goals} goals and made {Assists} assists "
+            "in {Games} games for {Club}.",
             "{Page} played {Games} games for {Club} in {Season}, with {Goals} goals and {Assists} assists.",
-            "{Page} had {Goals} goals and {Assists} assists in {Games} games for {Club} in the {Season} season.",
+            "{Page} had {Goals} goals and {Assists} assists in {Games} games "
+            "for {Club} in the {Season} season.",
         ),
     )
 

@@ -8,12 +8,12 @@ WORD_LIMIT = 300
 
 _LABEL = r"(?:doc(?:ument)?|source|article|conversation|citation)s?"
 _NUMBER = r"\d{1,6}(?!\d)"
-_ENTRY = rf"(?:{_LABEL}[.:]? ?)?[#^]?{_NUMBER}(?: ?[-–] ?{_NUMBER})?"
+_ENTRY = rf"(?:{_LABEL}[.:_]? ?){{0,2}}[#^]?{_NUMBER}(?: ?[-–] ?{_NUMBER})?"
 _LIST = rf"{_ENTRY}(?:(?: ?[,;&] ?|,? and | ){_ENTRY}){{0,200}}+"
 _CITATION = re.compile(
     rf"[\[【] ?{_LIST},? ?[\]】]"
     rf"|\((?={_LABEL}){_LIST}\)"  # a bare number in round brackets is more often a year or a count
-    rf"|\b(?-i:Documents) {_LIST}"
+    rf"|\b(?-i:Documents) {_NUMBER}(?:, {_NUMBER}){{0,200}}(?:,? and {_NUMBER})?"
     rf"|\b(?-i:Doc(?:ument)?) {_NUMBER}",
     re.I,
 )
@@ -54,20 +54,22 @@ def bullet_of(line: str) -> Bullet:
 
 
 def _lines(summary: str) -> list[str]:
-    """One line a bullet. A wrapped line, or one that holds only citations, joins the line above."""
+    """One line a bullet. A wrapped line joins the line above, and so do the citations that it lacks."""
     groups: list[list[str]] = []
-    depth = 0
+    depth, has_citations = 0, False
     for line in summary.splitlines():
         text = line.lstrip()
         if not text or text.startswith("```"):
             continue
         indent, bullet = len(line) - len(text), bullet_of(text)
         wrapped = indent > depth and not _MARKER.match(text)
-        if groups and (wrapped or (bullet.cited and _NO_STATEMENT.fullmatch(bullet.text))):
+        only_citations = bullet.cited and _NO_STATEMENT.fullmatch(bullet.text)
+        if groups and (wrapped or (only_citations and (indent > depth or not has_citations))):
             groups[-1].append(text)
+            has_citations |= bool(bullet.cited)
         else:
             groups.append([text])
-            depth = indent
+            depth, has_citations = indent, bool(bullet.cited)
     return [" ".join(group) for group in groups]
 
 

@@ -39,9 +39,9 @@ class Summary(Task):
     graded_on_last_turn = True
     prompts: ClassVar[Mapping[str, str]] = {
         "system": "You summarise documents and cite them. Reply with the summary and nothing else.",
-        "full": "{instruction}\n\nSummarise all the documents. {format}",
-        "concat": "{goal}\n\n{facts}\n\nSummarise all the documents. {format}",
-        "shard": "{shard}\n\nSummarise all the documents that I have sent so far. {format}",
+        "full": "{instruction}\n\nWrite the summary that I asked for, from all the documents. {format}",
+        "concat": "{goal}\n\n{facts}\n\nWrite the summary that I asked for, from all the documents. {format}",
+        "shard": "{shard}\n\nWrite the summary that I asked for, from all the documents so far. {format}",
         "format": (
             f"Use at most {WORD_LIMIT} words. Give each point one bullet, and end the bullet with the number "
             "of every document that supports it, each in square brackets, like this:\n- The point. [12][47]"

@@ -35,7 +35,8 @@ TOPICS = {
             "schools": (
                 "The primary school at {place} is hiring {n} teachers. | "
                 "{n} teachers are to be hired by the {place} primary school.",
-                "School lunches will be {n} cents cheaper. | Pupils will find their lunch cheaper by {n} cents.",
+                "School lunches will be {n} cents cheaper. | "
+                "Pupils will find their lunch cheaper by {n} cents.",
                 "A donor has given {n} laptops to the secondary school. | "
                 "Thanks to a donor, the secondary school has {n} new laptops.",
                 "A leaking roof has forced {n} pupils out of their classrooms. | "
@@ -102,7 +103,8 @@ TOPICS = {
         places=("Poland", "Brazil", "Canada", "Vietnam", "Kenya", "Norway"),
         facts={
             "finances": (
-                "Revenue in {place} grew by {n} percent. | The accounts show revenue growing {n} percent in {place}.",
+                "Revenue in {place} grew by {n} percent. | "
+                "The accounts show revenue growing {n} percent in {place}.",
                 "The company has repaid {n} million euros of bank debt. | "
                 "Bank debt of {n} million euros has now been repaid.",
                 "Shareholders will get a dividend of {n} cents. | "
@@ -119,7 +121,8 @@ TOPICS = {
                 "One charge keeps the new cordless drill running for {n} minutes.",
                 "A robot lawnmower will be launched first in {place}. | "
                 "{place} is the first country to see the launch of a robot lawnmower.",
-                "A redesigned saw is {n} percent quieter. | Engineers redesigned the saw to be {n} percent quieter.",
+                "A redesigned saw is {n} percent quieter. | "
+                "Engineers redesigned the saw to be {n} percent quieter.",
                 "A new laser measure has a range of {n} metres. | "
                 "With a range of {n} metres, a laser measure joins the catalogue.",
                 "A new phone app can track {n} tools at once. | "
@@ -145,8 +148,10 @@ TOPICS = {
                 "{n} nursing posts are vacant in {place}. | In {place}, {n} posts for nurses remain vacant.",
                 "Junior doctors work {n} hours of overtime a month. | "
                 "Overtime among junior doctors has reached {n} hours a month.",
-                "Cleaners will be paid a bonus of {n} euros. | A bonus of {n} euros is to be paid to the cleaners.",
-                "{n} midwives have been recruited from abroad. | The clinic went abroad to recruit {n} midwives.",
+                "Cleaners will be paid a bonus of {n} euros. | "
+                "A bonus of {n} euros is to be paid to the cleaners.",
+                "{n} midwives have been recruited from abroad. | "
+                "The clinic went abroad to recruit {n} midwives.",
                 "The chief surgeon is retiring after {n} years. | "
                 "After {n} years, the clinic's chief surgeon has decided to retire.",
                 "Sick leave among porters has risen by {n} percent. | "
@@ -161,7 +166,8 @@ TOPICS = {
                 "Builders are removing asbestos from the ceiling in {place}.",
                 "The backup generator failed for {n} minutes during a test. | "
                 "During a test, there was a failure of the backup generator lasting {n} minutes.",
-                "The car park is being extended by {n} spaces. | Work to extend the car park will add {n} spaces.",
+                "The car park is being extended by {n} spaces. | "
+                "Work to extend the car park will add {n} spaces.",
                 "A helicopter landing pad will be built beside {place}. | "
                 "Beside {place}, helicopters are getting a landing pad.",
             ),

@@ -7,16 +7,16 @@ A story's sentences are in reading order; those marked `*` are for hard items on
 SLOTS = {
     "city": "München | Munich; Köln | Cologne; Wien | Vienna; Nürnberg | Nuremberg; Zürich | Zurich; "
     "Hamburg | Hamburg; Dresden | Dresden; Basel | Basel",
-    "away": "Rom | Rome; Prag | Prague; Mailand | Milan; Warschau | Warsaw; Brüssel | Brussels; Genf | Geneva",
+    "away": "Rom | Rome; Prag | Prague; Mailand | Milan; Warschau | Warsaw; Genf | Geneva",
     "day": "Montag | Monday; Dienstag | Tuesday; Mittwoch | Wednesday; Donnerstag | Thursday; "
     "Freitag | Friday; Samstag | Saturday",
     "month": "Januar | January; März | March; Mai | May; Juni | June; Juli | July; Oktober | October",
-    "woman": "Anna Keller | Anna Keller; Lena Vogt | Lena Vogt; Miriam Roth | Miriam Roth; Eva Lang | Eva Lang",
-    "man": "Paul Winter | Paul Winter; Jan Berger | Jan Berger; Emil Graf | Emil Graf; Omar Seidel | Omar Seidel",
+    "woman": "Anna Keller | Anna Keller; Lena Vogt | Lena Vogt; Mia Roth | Mia Roth; Eva Lang | Eva Lang",
+    "man": "Paul Winter | Paul Winter; Jan Berger | Jan Berger; Emil Graf | Emil Graf; Ali Kern | Ali Kern",
     "few": "zwei | two; drei | three; vier | four; fünf | five; sechs | six",
     "some": "sieben | seven; acht | eight; neun | nine; zehn | ten; zwölf | twelve",
     "many": "120 | 120; 150 | 150; 240 | 240; 300 | 300; 450 | 450; 600 | 600",
-    "building": "Bibliothek | library; Schule | school; Brücke | bridge; Sporthalle | sports hall",  # feminine
+    "building": "Bibliothek | library; Schule | school; Brücke | bridge; Kirche | church",  # feminine
     "goods": "Fahrräder | bicycles; Lampen | lamps; Uhren | watches; Batterien | batteries; Schuhe | shoes",
     "relative": "Schwester | sister; Tante | aunt; Großmutter | grandmother; Tochter | daughter",  # feminine
     "sight": "das Museum | the museum; die Altstadt | the old town; den Zoo | the zoo",  # accusative
@@ -72,7 +72,8 @@ Nach {few} Tagen fuhr sie wieder nach Hause. | After {few} days she went home ag
 """,
     "company": """
 Eine Firma aus {city} eröffnet eine Fabrik in {away}. | A company from {city} is opening a factory in {away}.
-Das Unternehmen produziert seit {some} Jahren {goods}. | The company has been producing {goods} for {some} years.
+Das Unternehmen produziert seit {some} Jahren {goods}. | \
+The company has been producing {goods} for {some} years.
 *Wie am {day} bekannt wurde, sind die Verträge bereits unterschrieben. | \
 As became known on {day}, the contracts have already been signed.
 In der neuen Fabrik werden {many} Menschen arbeiten. | {many} people will work in the new factory.

@@ -34,8 +34,9 @@ class Translation(BleuTask):
         if not isinstance(document, str) or not document.strip():
             raise InputError("instruction is missing; give it, or the paper's document_de and document_en")
         return {
-            **{key: record[key] for key in ("id", "task_id", "task", "shards", "system") if key in record},
-            "instruction": f"Here is a document in German.\n\n{document}\n\nTranslate all of it into English.",
+            **{key: record[key] for key in ("id", "task_id", "task", "system") if key in record},
+            "shards": _without_blanks(record.get("shards")),
+            "instruction": f"Here is a document in German.\n\n{document}\n\nTranslate it all into English.",
             "answer": record.get("document_en"),
         }
 
@@ -58,6 +59,13 @@ class Translation(BleuTask):
     def _part(self, item: Item, index: int) -> str:
         # The number is the part's place in the document, so that shuffled parts can be put back.
         return self.prompt("part", number=index + 1, text=item.shards[index])
+
+
+def _without_blanks(shards: object) -> object:
+    """The paper pads some short documents with empty parts, which leave nothing to translate."""
+    if not isinstance(shards, list):
+        return shards
+    return [s for s in shards if not isinstance(s, dict) or s.get("shard", s.get("shard_text")) != ""]
 
 
 def _languages(item: Item) -> dict[str, Any]:
