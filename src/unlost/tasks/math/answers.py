@@ -2,7 +2,7 @@
 
 1. A declared answer (`\\boxed{18}`, `#### 18`, "the answer is 18") stands, unless the reply corrects it.
 2. Otherwise the answer is the last result. Questions, restated facts, notes and checks hold none.
-3. It is no attempt if it is one of several alternatives, or if the reply goes on to say that facts are missing.
+3. That is no attempt if it is one of several alternatives, or if the reply goes on to wait for more facts.
 """
 
 import re
@@ -15,27 +15,34 @@ from unlost.tasks.kinds import Verdict, kind_without_answer
 from unlost.tasks.math.claims import Claim, Context, claim_in
 from unlost.tasks.math.numbers import numerals, value
 
-MAX_CHARS = 20_000  # of a longer reply, only the end is read
+MAX_CHARS = 20_000  # of a longer reply or sentence, only the end is read
 MAX_SENTENCE = 1_000
-LOOK_BACK = 5  # results before the last one that may still matter
+LOOK_BACK = 5  # how many results before the last one may still matter
 
-_LIST_MARK = re.compile(r"[\s#>]*+(?:[-*•] +)?(?:\**(?:step )?\d\d?[.):]\** +(?=\S))?", re.I)
+# "1. " or "- ". A reply that opens with "18. " gives an answer, not the eighteenth point.
+_LIST_MARK = re.compile(r"[\s#>]*+(?:[-*•] +)?(?:\**(?:step \d+|1|(?<=[\s\S])\d\d?)[.):]\** +(?=\S))?", re.I)
 _SENTENCE_END = re.compile(r"[.!?](?<!\b[MD][rs]\.)(?<!Mrs\.)(?<!\.[a-z]\.)[*_\"”)]{0,4} ")
 
-# These read the reply in lower case.
+# The other patterns read the reply in lower case.
 _DECLARATION = re.compile(
     r"\\boxed\{|#### (?=\S+\s*\Z)"
-    r"|answer(?:\**:| =| is\b| remains\b| would be\b| will be\b)[ :*]*+(?:\s++(?=[^a-z=\n]++(?:\n|\Z)))?"
+    r"|answer(?:\**:| =| is\b| remains\b| would be\b| will be\b)[ :*]*+"
+    r"(?:\s++(?=[^a-z=\n]++(?:\n|\Z)))?"  # a bare number on the next line
 )
-_CORRECTION = re.compile(r"\b(?:wait|actually|mistake|correction|incorrect|wrong|however|but)\b")
-_WORKING = re.compile(rf"=|\b(?:so|therefore|then|now|total)\b|{_CORRECTION.pattern}")
-_NOTE = re.compile(
-    r"[*_ ]*(?:\(|(?:please )?note\b|keep in mind|th(?:is|at)(?: is|['’]s| assumes| includes))"
-)
+_CORRECTION = re.compile(r"\b(?:wait|actually|mistake|correction|incorrect|wrong)\b")
+_WORKING = re.compile(rf"=|\b(?:so|therefore|then|now|total|however|but)\b|{_CORRECTION.pattern}")
+_CAVEAT = re.compile(r"[*_ ]*(?:\(|(?:please )?note\b|keep in mind|this assumes|(?:however,|but) if)")
+_GLOSS = re.compile(r"th(?:is|at)(?: is|['’]s| includes)")
 _CHECK = re.compile(r"(?:let['’]s |let me |to |can |double.)(?:check|verify)|(?:check|verification)\**:")
+
+_CONDITION = re.compile(r"\b(?:if|assuming|otherwise)\b([^,:]*)")
+_OUTCOME_IF = re.compile(r"\d[^\d,;]{0,30} (?:if|otherwise)\b")
+_CASE = re.compile(r"\n[#*\- ]*(?:case|scenario|option|interpretation|possibility) [2-9b-d]\b")
+_SUMMING_UP = re.compile(r"\b(?:most|conclusion|final|therefore)\b")
+
 _GIVES_UP = re.compile(
     r"(?:not|n['’]t|unable to|impossible to|no way to|not possible to) (?:be |\w+ly |yet )?"
-    r"(?:determine|calculate|solve|answer|give|provide|find|say|tell|state)(?:d|\b)"
+    r"(?:determine|calculate|solve|answer|give|provide|find|say|tell|state)d?\b"
     r"|(?:not|n['’]t) (?:have )?(?:enough|sufficient)(?: \w+)? (?:information|details|data)"
 )
 _NEEDS = re.compile(
@@ -43,9 +50,11 @@ _NEEDS = re.compile(
     r"|(?<!you )need (?:more|additional|further|to know)|(?:\bi|i would|i['’]d|i['’]ll|still) need (?!to)"
     r"|let me know (?:the|how|what|when)|once (?:i|you|we) (?:have|know)|(?:not|n['’]t) know"
 )
-_COURTESY = re.compile(r"else\b|other|more|would you like|do you want|sense|help|correct|right|what you|why")
+_COURTESY = re.compile(
+    r"anything else|any (?:other|more) q|would you like|do you (?:want|need)|make sense|help|correct|right\?"
+    r"|what you|why\?"
+)
 _SUPPOSITION = re.compile(r"example|hypothetic|let['’]s (?:say|assume)|suppose|illustrat|arbitrary")
-_CONDITION = re.compile(r"\b(?:if|assuming|otherwise)\b([^,:]*)")
 
 
 class _Result(Struct, frozen=True):
@@ -57,27 +66,32 @@ class _Result(Struct, frozen=True):
 def judge_reply(text: str, context: Context) -> Verdict:
     text = text[-MAX_CHARS:].replace("İ", "I")  # the one letter that lower() makes longer
     lower = text.lower()
-    claim = _declared(text, lower, context)
-    if claim is None:
-        last = _conclusion(_results(text, context), lower)
-        if last and _has_rival(last, text, context):
-            return Verdict("hedge")
-        if last is None or _is_provisional(last, lower):
-            return Verdict(kind_without_answer(text))
-        claim = last.claim
-    return Verdict("hedge") if claim.wavers else Verdict("answer_attempt", claim.number[0])
+    if result := _declared(text, lower, context):
+        hedged = lower.endswith((" or ", " or $"), 0, result.start)
+    elif result := _conclusion(_results(text, context), lower):
+        hedged = _has_rival(result, text, lower, context)
+        if not hedged and _is_provisional(result, lower):
+            result = None
+    if result is None:
+        return Verdict(kind_without_answer(text))
+    if hedged or result.claim.wavers:
+        return Verdict("hedge")
+    return Verdict("answer_attempt", result.claim.number[0])
 
 
-def _declared(text: str, lower: str, context: Context) -> Claim | None:
+def _declared(text: str, lower: str, context: Context) -> _Result | None:
     if "answer" not in lower and "boxed" not in lower and "####" not in lower:
         return None
-    marks = list(_DECLARATION.finditer(lower))
-    for mark in reversed(marks[-3:]):
+    for mark in reversed(list(_DECLARATION.finditer(lower))[-LOOK_BACK:]):
         line = text[mark.end() : mark.end() + MAX_SENTENCE].partition("\n")[0]
         sentence = line[: end.end()] if (end := _SENTENCE_END.search(line)) else line
         claim = claim_in(sentence, context)
         if claim and not _is_question(sentence):
-            return None if _CORRECTION.search(lower, mark.end()) and "boxed" not in mark[0] else claim
+            rest = lower[mark.end() + len(sentence) :]
+            # "Answer:" may also head the working, and then more sums follow.
+            if _CORRECTION.search(rest) or ("=" in rest and ("=" in sentence or claim.restated)):
+                return None
+            return _Result(mark.start(), sentence.lower(), claim)
     return None
 
 
@@ -102,46 +116,52 @@ def _is_question(sentence: str) -> bool:
 
 def _results(text: str, context: Context) -> Iterator[_Result]:
     for start, sentence in _sentences(text):
-        claim = claim_in(sentence, context)
-        if claim and not claim.restated and not _is_question(sentence):
+        claim = None if _is_question(sentence) else claim_in(sentence, context)
+        if claim and not claim.restated:
             yield _Result(start, sentence.lower(), claim)
 
 
 def _conclusion(results: Iterator[_Result], lower: str) -> _Result | None:
-    """The last result, unless it is only a remark on an earlier answer to the goal."""
+    """The last result, unless it only trails an earlier answer to the goal."""
     last = next(results, None)
-    if last is None or (last.claim.on_goal and (last.claim.bold or "**" not in lower)):
-        return last
-    later, only_remarks = last, not last.claim.on_goal
-    for result in islice(results, LOOK_BACK):
-        only_remarks = only_remarks and _is_remark(later, lower)
-        # Side results after a bold answer: "**Ann is 13.** Her brother is 16."
-        outshone = result.claim.bold and not _WORKING.search(lower, result.start + len(result.sentence))
-        if result.claim.on_goal and (only_remarks or (outshone and not last.claim.bold)):
+    if last is None:
+        return None
+    only_remarks = _is_remark(last, lower)
+    bold_may_lead = not last.claim.bold and "**" in lower
+    for result in islice(results, LOOK_BACK if only_remarks or bold_may_lead else 0):
+        # "**Ann is 13.** Her brother is 16."
+        leads = bold_may_lead and result.claim.bold
+        leads = leads and not _WORKING.search(lower, result.start + len(result.sentence))
+        if result.claim.on_goal and (only_remarks or leads):
             return result
-        if not only_remarks and (result.claim.bold or "**" not in lower):
-            break
-        later = result
+        only_remarks = only_remarks and _is_remark(result, lower)
     return last
 
 
 def _is_remark(result: _Result, lower: str) -> bool:
-    return bool(
-        _NOTE.match(result.sentence) or _CHECK.search(lower, max(0, result.start - 300), result.start + 30)
+    if _CAVEAT.match(result.sentence):
+        return True
+    return not result.claim.on_goal and bool(
+        _GLOSS.match(result.sentence) or _CHECK.search(lower, max(0, result.start - 300), result.start + 30)
     )
 
 
-def _has_rival(last: _Result, text: str, context: Context) -> bool:
-    """Whether another condition leads to another result."""
+def _has_rival(last: _Result, text: str, lower: str, context: Context) -> bool:
+    """Whether another case or condition leads to another result."""
+    outcome = value(last.claim.number)
+    if (case := _CASE.search(lower, 0, last.start + 30)) and not _SUMMING_UP.search(lower, case.end()):
+        before = next(_results(text[: case.start()], context), None)
+        return before is not None and value(before.claim.number) != outcome
     if not (condition := _CONDITION.search(last.sentence)):
         return False
+    if len(_OUTCOME_IF.findall(last.sentence)) > 1:
+        return True
     for other in islice(_results(text[: last.start], context), LOOK_BACK):
-        outcome = value(other.claim.number)
-        if (rival := _CONDITION.search(other.sentence)) and outcome != value(last.claim.number):
+        if (rival := _CONDITION.search(other.sentence)) and value(other.claim.number) != outcome:
             these, those = ({value(n) for n in numerals(found[1])} for found in (condition, rival))
             # Working can be worded with "if" too: it takes up the result before, or the next given fact.
             next_fact = these and these != those and these | those <= context.facts.keys()
-            return not next_fact and outcome not in these
+            return not next_fact and value(other.claim.number) not in these
     return False
 
 

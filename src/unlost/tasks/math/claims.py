@@ -21,7 +21,8 @@ _FILLER = frozenset(
 # The parts of a sentence.
 _BRACKETS = re.compile(r"\((?<!\\\()[^()]{0,200}\)")
 _REASON = re.compile(
-    r"(?:\A(?:Because|Since|If|After)| (?:because|since|as(?= \$?\d)|assuming|if|not|instead of|rather than))"
+    r"(?:\A(?:Because|Since|If|After)"
+    r"| (?:because|since|as(?= \$?\d)|assuming|if|not|instead of|rather than))"
     r" (?:[^,]|,(?=\d| and ))*+"
 )
 _CONSEQUENCE = re.compile(
@@ -35,8 +36,8 @@ _UNKNOWN = re.compile(r"[\d)][nxy]\b|\b[nxy] ?[-+*/×] ?\$?\d")
 _OPERATOR = r"(?:[+×÷/^·]|\\(?:times|div|cdot)|(?<!\*)\*(?!\*))"
 _WEAK_OPERATOR = r"(?:[-−x]|plus|minus|times|(?:divided|multiplied)\ by)"  # only between two numbers
 _NO_RESULT_BEFORE = re.compile(
-    rf"""(?: [\w)}}%°]\ ?{_OPERATOR} | [\d)}}%](?:\ [a-z]+)?\ {_WEAK_OPERATOR} | \b[b-z]\ [-−]   # an operand
-           | frac | \}}(?=\{{) | [_^]
+    rf"""(?: [\w)}}%°]\ ?{_OPERATOR} | [\d)}}%](?:\ [a-z]+)?\ {_WEAK_OPERATOR}   # an operand
+           | (?:\b|\d)[b-z]\ [-−] | frac | \}}(?=\{{) | [_^]
            | \b(?:step|day|week|option|case|scenario|part|equation)                 # a label
            | \b(?:the|these|those|all)                                              # a mention
          )[ {{]?\\?[$€£]?\Z""",
@@ -106,6 +107,7 @@ def claim_in(sentence: str, context: Context) -> Claim | None:
     restated = (
         not calculated
         and len(words) > 1
+        and bool(topic)
         and any(len(topic & fact) >= shared for fact in context.facts.get(value(number), ()))
     )
     return Claim(number, _is_bold(number), on_goal, restated, len(numbers) > 1 and _wavers(number, numbers))

@@ -21,7 +21,8 @@ _DECIMAL = rf"(?:(?:[1-9]\d?\d?(?:{_GAP}\d\d\d(?![\d/]))++|\d++)(?:\.\d++)?+|\.\
 _NUMBER = re.compile(
     rf"""(?=[-−–\d.\\{"".join(_GLYPHS)}])(?<![\w.^])
     (?:(?<![)}}%])(?<![\d)}}%]\ )(?P<minus>[-−–])(?:\\?[$€£])?)?   # a sign, not a range or a subtraction
-    (?: (?:(?P<whole>\d++)\ ?)?\\[dt]?frac(?:\{{(?P<top>-?{_DECIMAL})\}}\{{(?P<bottom>{_DECIMAL})\}}|(?P<bare>\d\d))
+    (?: (?:(?P<whole>\d++)\ ?)?\\[dt]?frac
+        (?:\{{(?P<top>-?{_DECIMAL})\}}\{{(?P<bottom>{_DECIMAL})\}}|(?P<bare>\d\d))
       | (?P<before_glyph>\d*+)\ ?(?P<glyph>[{"".join(_GLYPHS)}])
       | (?:(?P<mixed>\d++)\ (?:and\ )?)?(?P<over>\d++)/(?P<under>\d++)(?!\.\d)
       | (?P<decimal>{_DECIMAL})
