@@ -67,6 +67,7 @@ class Engine:
         self.key = secrets.token_urlsafe()
         self.context = _setting("UNLOST_LOCAL_CONTEXT", CONTEXT)
         self.threads = _setting("UNLOST_LOCAL_THREADS", _threads())
+        self.address = ""
         self.process: asyncio.subprocess.Process | None = None
         self._log: Path | None = None
 
@@ -97,6 +98,7 @@ class Engine:
         news: Ready | Failed = msgspec.json.decode(line, type=Ready | Failed)
         if isinstance(news, Failed):
             raise InputError(news.message)
+        self.address = news.address
         return news
 
     async def stop(self) -> None:

@@ -23,7 +23,7 @@ def download(repo: str, quant: str | None) -> Path:
         raise InputError(f"{repo} is gated; accept its terms on Hugging Face and set HF_TOKEN") from None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise InputError(
-            f"{repo} is neither a file nor a model on Hugging Face; check the name, or set HF_TOKEN if it is private"
+            f"{repo} is neither a file nor a public model on Hugging Face; check the name, or set HF_TOKEN"
         ) from None
     except (errors.HTTPError, errors.EntryNotFoundError, errors.OfflineModeIsEnabled) as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__

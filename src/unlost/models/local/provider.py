@@ -41,7 +41,7 @@ class Local(OpenAI):
     async def open(self) -> None:
         ready = await self.engine.start()
         self.version, self._takes_tools = ready.fingerprint, ready.takes_tools
-        await self.connect(f"{ready.address}/v1", self.engine.key)
+        await self.connect(f"{self.engine.address}/v1", self.engine.key)
 
     async def close(self) -> None:
         try:

@@ -18,10 +18,13 @@ from unlost.models.local import weights
 from unlost.models.local.engine import CONVERSATIONS, Failed, Launch, Ready
 
 
-def _exit_with_parent() -> None:
+def _exit_with_parent(log: Path) -> None:
     while os.read(0, 1024):  # however the parent ends, its end of the pipe closes
         pass
-    os._exit(0)
+    try:
+        log.unlink()
+    finally:
+        os._exit(0)
 
 
 def _parameters(path: Path, launch: Launch) -> Any:
@@ -39,7 +42,7 @@ def _parameters(path: Path, launch: Launch) -> Any:
     params.kv_unified = True
     params.ctx_shift = False  # dropping old turns would look just like the effect under study
     params.cache_idle_slots = False  # between turns a conversation stays where it is
-    params.cache_ram_mib = 0
+    params.cache_ram_mib = 1024  # keeps ended conversations for later ones that begin alike
     params.prefill_assistant = False  # as on hosted APIs, a last assistant message is not continued
     if launch.threads:
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = launch.threads
@@ -60,7 +63,7 @@ def _takes_tools(address: str, key: str) -> bool:
 
 def main() -> None:
     launch = msgspec.json.decode(sys.stdin.buffer.readline(), type=Launch)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[Path(launch.log)], daemon=True).start()
     parent = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)  # nothing that a library prints may reach the parent's pipe
 
@@ -71,9 +74,11 @@ def main() -> None:
         path = weights.resolve(launch.name)
         fingerprint = weights.fingerprint(path)
     except InputError as error:
-        return tell(Failed(str(error)))
+        tell(Failed(str(error)))
+        return
     except OSError as error:
-        return tell(Failed(f"cannot prepare {launch.name} ({error}); check the disk, or set UNLOST_CACHE"))
+        tell(Failed(f"cannot prepare {launch.name} ({error}); check the disk, or set UNLOST_CACHE"))
+        return
 
     log = os.open(launch.log, os.O_WRONLY | os.O_APPEND)
     os.dup2(log, 1)
