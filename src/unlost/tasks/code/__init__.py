@@ -1,0 +1,3 @@
+from unlost.tasks.code.task import Code
+
+__all__ = ["Code"]

@@ -1,0 +1,5 @@
+"""Generated code items."""
+
+from unlost.tasks.base import Level, Shape
+
+SHAPES: dict[Level, list[Shape]] = {"easy": [], "hard": []}
