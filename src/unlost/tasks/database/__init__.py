@@ -1,0 +1,3 @@
+from unlost.tasks.database.task import Database
+
+__all__ = ["Database"]

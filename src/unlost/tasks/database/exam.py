@@ -1,0 +1,181 @@
+"""The databases on which the answers to one item are tried."""
+
+import sqlite3
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from random import Random
+from threading import Event
+from typing import NamedTuple
+
+from unlost.errors import InputError
+from unlost.tasks.database.engine import Interrupted, QueryError, Reader
+from unlost.tasks.database.generator import Generator
+from unlost.tasks.database.hints import Hints
+from unlost.tasks.database.leniency import with_values_of, without_distinct
+from unlost.tasks.database.near_misses import near_misses
+from unlost.tasks.database.reference import Reference
+from unlost.tasks.database.results import Expected
+from unlost.tasks.database.schema import Schema
+from unlost.tasks.database.syntax import parse
+from unlost.text import one_line
+
+_MAX_DRAWS = 1_500
+_ALWAYS_KEPT = 12  # for the mistakes that no near miss stands for
+_PATIENCE = 120  # draws that tell no further near miss apart; those left mostly mean what the reference means
+_DRAWS_FOR_ANSWER = 60
+
+_REFERENCE_STEPS = 400_000
+_ANSWER_STEPS = 2_000_000
+_FILE_STEPS = 200_000_000
+_MAX_ROWS = 5_000
+_MAX_ROWS_IN_FILE = 1_000_000
+
+
+class Case(NamedTuple):
+    database: bytes | Path
+    expected: Expected
+    steps: int  # that an answer may take
+    settled: bool
+    telling: bool  # the reference finds something: its result is not the one on an empty database
+
+
+class Exam:
+    """Building one checks that the item can be graded; most of the work waits for the first answer."""
+
+    def __init__(self, schema: Schema, sql: str, *, file: Path | None = None, lenient: bool = False) -> None:
+        self._schema = schema
+        self._lenient = lenient
+        self._reference = Reference(without_distinct(sql) if lenient else sql, schema)
+        self._hints = Hints(self._reference.tree, schema)
+        self._generator = Generator(schema, self._hints)
+        with Reader(schema.image, _REFERENCE_STEPS) as empty:
+            self._nothing = empty.rows(self._reference.sql, _MAX_ROWS)
+        self._can_settle = self._find_footing()
+        self._real = self._case_from(file) if file else None
+
+    def fault(self, answer: str, stop: Event | None = None) -> str | None:
+        """Why the answer is wrong, or None if it is right."""
+        try:
+            if not self._lenient:
+                return self._fault_on_stock(answer, stop) or self._fault_on_own_constants(answer, stop)
+            first = None
+            for variant in with_values_of(self._reference.sql, without_distinct(answer), self._schema):
+                if (fault := self._fault_on_stock(variant, stop)) is None:
+                    return None
+                first = first or fault
+            return first
+        except QueryError as error:
+            return one_line(str(error), 200)
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        """The first few databases drawn, and each later one that exposes another near miss."""
+        misses = near_misses(self._reference.tree)
+        kept: list[Case] = []
+        spare: list[Case] = []
+        idle = 0
+        for case in self._usable(self._generator, _MAX_DRAWS):
+            if not case.telling:
+                spare += [case] if len(spare) < _PATIENCE else []
+                continue
+            left = _passing(misses, case)
+            idle = idle + 1 if left == misses else 0
+            if not idle or len(kept) < _ALWAYS_KEPT:
+                kept.append(case)
+            misses = left
+            if len(kept) >= _ALWAYS_KEPT and (not misses or idle > _PATIENCE):
+                break
+        for case in spare:  # count(*) >= 200 differs from count(*) > 200 where the reference finds nothing
+            if misses and (left := _passing(misses, case)) != misses:
+                kept.append(case)
+                misses = left
+        return kept
+
+    def _fault_on_stock(self, answer: str, stop: Event | None) -> str | None:
+        for case in self.cases:
+            if fault := _difference(answer, case, stop):
+                return fault
+        if not self._real or not self._real.settled:
+            return None
+        try:
+            fault = _difference(answer, self._real, stop)
+        except Interrupted:  # it was right on every small database, and slow is not wrong
+            return None
+        return fault and f"{fault} on the real database"
+
+    def _fault_on_own_constants(self, answer: str, stop: Event | None) -> str | None:
+        """An extra `AND age < 90` or `LIMIT 50` shows only on data that is made with it in mind."""
+        tree = parse(answer, self._schema)
+        if tree is None:
+            return None
+        hints = Hints(tree, self._schema)
+        if not hints.goes_beyond(self._hints):
+            return None
+        for case in self._usable(Generator(self._schema, self._hints, hints), _DRAWS_FOR_ANSWER):
+            if case.telling and (fault := _difference(answer, case, stop)):
+                return fault
+        return None
+
+    def _find_footing(self) -> bool:
+        """Whether some database settles the result. If none does, SQLite's own choice has to stand."""
+        found = None
+        for case in self._draw(self._generator, _MAX_DRAWS):
+            if case.telling and case.settled:
+                return True
+            found = case if case.telling else found
+        if found is None:
+            raise InputError(
+                "the reference query finds nothing on any database generated for it, so wrong answers"
+                " would pass; mend its conditions or leave the item out"
+            )
+        if _difference(self._reference.sql, found):
+            raise InputError("the reference query gives another result each time; take the chance out of it")
+        return False
+
+    def _usable(self, generator: Generator, draws: int) -> Iterator[Case]:
+        for case in self._draw(generator, draws):
+            # max() over no rows gives a NULL, where ORDER BY ... LIMIT 1 gives no row.
+            hollow = not case.telling and any(None in row for row in case.expected.rows)
+            if (case.settled or not self._can_settle) and not hollow:
+                yield case
+
+    def _draw(self, generator: Generator, draws: int) -> Iterator[Case]:
+        rng = Random(0)
+        for image, rows in islice(iter(lambda: generator.sample(rng), None), draws):
+            with Reader(image, _REFERENCE_STEPS) as reader:
+                try:
+                    expected, settled = self._reference.outcome(reader, _MAX_ROWS)
+                except QueryError:  # too large a join, or data that runs in a circle
+                    continue
+            steps = _ANSWER_STEPS + 20 * rows**2  # room for a subquery that scans a table for every row
+            yield Case(image, expected, steps, settled, bool(expected.rows) and expected.rows != self._nothing)
+
+    def _case_from(self, file: Path) -> Case:
+        try:
+            with Reader(file, _FILE_STEPS) as reader:
+                expected, settled = self._reference.outcome(reader, _MAX_ROWS_IN_FILE)
+        except (QueryError, sqlite3.Error) as error:
+            raise InputError(
+                f"the reference query fails on {file} ({one_line(str(error), 100)}); use Spider's own file"
+            ) from None
+        return Case(file, expected, _FILE_STEPS, settled, expected.rows != self._nothing)
+
+
+def _difference(sql: str, case: Case, stop: Event | None = None) -> str | None:
+    with Reader(case.database, case.steps, stop) as reader:
+        return case.expected.difference(reader.rows(sql, len(case.expected.rows) + 1))
+
+
+def _passing(queries: list[str], case: Case) -> list[str]:
+    """Those that this database does not tell from the reference."""
+
+    def passes(sql: str) -> bool:
+        try:
+            return case.expected.difference(reader.rows(sql, len(case.expected.rows) + 1)) is None
+        except QueryError:
+            return False
+
+    with Reader(case.database, case.steps) as reader:
+        return list(filter(passes, queries))
