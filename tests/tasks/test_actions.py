@@ -73,6 +73,8 @@ def native(*calls):
         "1. f(x=1)\n2. f(x=2)",
         "-f(x=1)\n-f(x=2)",
         "```python\none = f(x=1)\n# and again\nprint(f(x=2))\n```",
+        "1. f(x=1)\nThis is correct for one but not for two.\n2. Next:\nf(x=2)",
+        f"## Thoughts\n[f(x=7), f(x=8)]\n## Calls\n{BOTH}",
         "First call f(x=1). After that, call f(x=2).",
         "For the first: [f(x=1)]\nFor the final velocity: [f(x=2)]",
         '[{"name": "f", "arguments": {"x": 1}}, {"name": "f", "parameters": {"x": 2}}]',

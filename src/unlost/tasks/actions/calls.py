@@ -179,7 +179,7 @@ def _from_json(call: dict[str, Any]) -> Call:
     if isinstance(call.get("function"), dict):  # OpenAI's wrapper
         call = call["function"]
     name = call.get("name", call.get("function"))
-    arguments = next((call[key] for key in _ARGUMENT_KEYS if key in call), {})
+    arguments: object = next((call[key] for key in _ARGUMENT_KEYS if key in call), {})
     if not isinstance(name, str) and len(call) == 1:  # {"f": {"x": 1}}
         [(name, arguments)] = call.items()
     if isinstance(arguments, str):

@@ -31,20 +31,21 @@ _JSON_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args|input)["']\s*+
 _JSON_SPEC = re.compile(r"""["']parameters["']\s*+:\s*+\{\s*+["']type["']\s*+:\s*+["'](?:dict|object)["']""")
 _ASKED = re.compile(r"[`*\"']{0,4}\?")
 
-_NOT_PROSE = re.compile(r"```\w*|</?\w+>|#.*|\bprint\(|\b\w++ ?= ?$|\band\b")
+_NOT_PROSE = re.compile(r"```\w*|</?\w+>|(?<!#)#(?!#).*|\bprint\(|\b\w++ ?= ?$|\band\b")
 _WORD = re.compile(r"[^\W\d_]{2}")
-_REVISION = re.compile(
-    r"\b(?:final(?=\W{0,4}(?::|answer|list|version|call|function))|the answer|actually|instead|but|wait,"
-    r"|sorry|oops|mistake|wrong|I meant?|should (?:be|have)|correct(?:ed|ion)?|revised|updated|fixed)(?!\w)",
-    re.I,
-)
-# These count in the sentence that leads up to a call.
-_ASIDE = re.compile(
-    r"\b(?:example|for instance|e\.g\.|such as|something like|if you|alternatively|otherwise)"
-    r"[^.!?\n]{0,120}+\s*+(?:```\w*+\s*+)?\Z",
-    re.I,
-)
+# Words that prose also uses in passing count only in the sentence that leads up to a call.
+_LEADS_UP = r"[^.!?\n]{0,120}+\s*+(?:```\w*+\s*+)?\Z"
 _LEAD_IN = 160
+_REVISION = re.compile(
+    r"\b(?:final(?=\W{0,4}(?::|answer|list|version|call|function))|actually|wait,|sorry|oops|mistake|wrong"
+    r"|I meant?|correction)(?!\w)"
+    rf"|\b(?:the answer|instead|but|should (?:be|have)|correct(?:ed)?|revised|updated|fixed)\b{_LEADS_UP}",
+    re.I,
+)
+_ASIDE = re.compile(
+    rf"\b(?:example|for instance|e\.g\.|such as|something like|if you|alternatively|otherwise){_LEADS_UP}",
+    re.I,
+)
 
 
 class Found(Struct, frozen=True):

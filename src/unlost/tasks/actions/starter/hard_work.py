@@ -62,8 +62,8 @@ def calendar(rng: Random) -> Problem:
         ],
         full=[
             f'Add a one-off online event "{kick}" on {day} at {hour} pm with {a}, {b} and {c}. Also add '
-            f'"{sync}", {minutes} minutes every {other_day} for {weeks} weeks, at the same hour and without '
-            f'{c}. "{kick}" lasts twice as long as "{sync}".',
+            f'"{sync}" with {a} and {b}, {minutes} minutes every {other_day} for {weeks} weeks, at the same '
+            f'hour. "{kick}" lasts twice as long as "{sync}".',
             f"For {weeks} weeks I meet {a} and {b} each {other_day} at {hour} pm for {minutes} minutes, "
             f'under the title "{sync}". Put that in my calendar, along with a single online "{kick}" on '
             f"{day}: same hour, double the length, and {c} joins the three of us.",
