@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from random import Random
 from threading import Event
@@ -11,7 +10,7 @@ from typing import NamedTuple
 
 from unlost.errors import InputError
 from unlost.tasks.database.engine import Interrupted, QueryError, Reader
-from unlost.tasks.database.generator import Generator
+from unlost.tasks.database.generator import Generator, Sample
 from unlost.tasks.database.hints import Hints
 from unlost.tasks.database.leniency import with_values_of, without_distinct
 from unlost.tasks.database.near_misses import near_misses
@@ -24,7 +23,7 @@ from unlost.text import one_line
 _MAX_DRAWS = 1_500
 _ALWAYS_KEPT = 12  # for the mistakes that no near miss stands for
 _PATIENCE = 120  # draws that tell no further near miss apart; those left mostly mean what the reference means
-_DRAWS_FOR_ANSWER = 60
+_DRAWS_FOR_ANSWER = 100
 
 _REFERENCE_STEPS = 400_000
 _ANSWER_STEPS = 2_000_000
@@ -142,15 +141,23 @@ class Exam:
                 yield case
 
     def _draw(self, generator: Generator, draws: int) -> Iterator[Case]:
+        """New databases, by turns with variations of those on which the reference found something."""
         rng = Random(0)
-        for image, rows in islice(iter(lambda: generator.sample(rng), None), draws):
-            with Reader(image, _REFERENCE_STEPS) as reader:
+        fruitful: list[Sample] = []
+        for number in range(draws):
+            varies = fruitful and number > _ALWAYS_KEPT and number % 2
+            sample = generator.variation(rng.choice(fruitful), rng) if varies else generator.sample(rng)
+            with Reader(sample.image, _REFERENCE_STEPS) as reader:
                 try:
                     expected, settled = self._reference.outcome(reader, _MAX_ROWS)
                 except QueryError:  # too large a join, or data that runs in a circle
                     continue
-            steps = _ANSWER_STEPS + 20 * rows**2  # room for a subquery that scans a table for every row
-            yield Case(image, expected, steps, settled, bool(expected.rows) and expected.rows != self._nothing)
+            telling = bool(expected.rows) and expected.rows != self._nothing
+            fruitful += [sample] if telling and settled else []
+            steps = (
+                _ANSWER_STEPS + 20 * sample.rows**2
+            )  # room for a subquery that scans a table for every row
+            yield Case(sample.image, expected, steps, settled, telling)
 
     def _case_from(self, file: Path) -> Case:
         try:

@@ -18,7 +18,11 @@ _PULLS = (0.3, 0.5, 0.7, 0.8, 0.9, 1.0)
 
 class Sample(NamedTuple):
     image: bytes
-    rows: int
+    cells: dict[Column, list[Value]]
+
+    @property
+    def rows(self) -> int:
+        return sum({column.table: len(values) for column, values in self.cells.items()}.values())
 
 
 class Generator:
@@ -35,7 +39,10 @@ class Generator:
         self._keyed = {column for table in self._tables for key in table.keys for column in key}
         pointing = {column for table in self._tables for key in table.foreign_keys for column in key.columns}
         # Keys are drawn first, so that the columns joined to them can repeat their values.
-        self._free = sorted((c for c in self._pools if c not in pointing), key=lambda c: c not in self._unique)
+        self._free = sorted(
+            (c for c in self._pools if c not in pointing), key=lambda c: c not in self._unique
+        )
+        self._varied = [c for c in self._free if c in self._used and c not in self._unique]
 
     def sample(self, rng: Random) -> Sample:
         sizes = self._sizes(rng)
@@ -57,13 +64,29 @@ class Generator:
                 cells[column] = [None if rng.random() < 0.25 else value for value in cells[column]]
         return self._stored(cells)
 
+    def variation(self, sample: Sample, rng: Random) -> Sample:
+        """The same database with one value written into some cells of one column.
+
+        Rows that met every condition then just miss one, which chance alone seldom brings about.
+        """
+        if not self._varied:
+            return self.sample(rng)
+        column = rng.choice(self._varied)
+        pool, values, share = self._pools[column], sample.cells[column], rng.choice((0.2, 0.5, 1.0))
+        new = rng.choice(pool.notable if pool.notable and rng.random() < 0.8 else values + pool.plain[:4])
+        return self._stored(
+            {**sample.cells, column: [new if rng.random() < share else old for old in values]}
+        )
+
     def _sizes(self, rng: Random) -> dict[str, int]:
         sizes = {name: rng.choice(_SIZES) for name in self._schema.tables}
         if self._counts and rng.random() < 0.6:
             wanted = rng.choice(self._counts)
             for name in sizes:
                 if rng.random() < (0.6 if name in self._queried else 0.2):
-                    size = rng.choice((wanted - 1, wanted, wanted + 1, wanted + 2, 2 * wanted + 1, 2 * wanted + 4))
+                    size = rng.choice(
+                        (wanted - 1, wanted, wanted + 1, wanted + 2, 2 * wanted + 1, 2 * wanted + 4)
+                    )
                     sizes[name] = size if wanted > 3 else sizes[name] + size
         return sizes
 
@@ -82,18 +105,18 @@ class Generator:
         """SQLite drops the rows that break a key or a CHECK; their children go after them."""
         with closing(connect(self._schema.image)) as connection:
             connection.execute("BEGIN")
-            offered = 0
             for table in self._tables:
                 rows = list(zip(*(cells[column] for column in table.columns.values()), strict=False))
                 marks = ", ".join("?" * len(table.columns))
-                offered += len(rows)
                 with suppress(sqlite3.IntegrityError):  # text for an INTEGER PRIMARY KEY
-                    connection.executemany(f"INSERT OR IGNORE INTO {quote(table.name)} VALUES ({marks})", rows)
+                    connection.executemany(
+                        f"INSERT OR IGNORE INTO {quote(table.name)} VALUES ({marks})", rows
+                    )
             keys = [key for table in self._tables for key in table.foreign_keys]
             while sum(connection.execute(_delete_orphans(key)).rowcount for key in keys):
                 pass
             connection.execute("COMMIT")
-            return Sample(connection.serialize(), offered)
+            return Sample(connection.serialize(), cells)
 
 
 class _Draw:
@@ -121,7 +144,9 @@ class _Draw:
         self._seen[pool.family] += values
         return values if width == size else self.rng.choices(values, k=size)
 
-    def parents(self, rows: list[tuple[Value, ...]], pool: Pool, size: int, once: bool) -> list[tuple[Value, ...]]:
+    def parents(
+        self, rows: list[tuple[Value, ...]], pool: Pool, size: int, once: bool
+    ) -> list[tuple[Value, ...]]:
         rng = self.rng
         if once or not rows:
             return rng.sample(rows, min(size, len(rows) - rng.randrange(len(rows) // 2 + 1)))

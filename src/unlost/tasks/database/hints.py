@@ -83,7 +83,9 @@ class Hints:
         return {column for node in nodes for column in self._sources(node)}
 
     def _compare(self, node: Node, operands: list[Node], calculator: Reader) -> None:
-        variable = [operand for operand in operands if operand.find(exp.Column, exp.Query, exp.AggFunc, exp.Window)]
+        variable = [
+            operand for operand in operands if operand.find(exp.Column, exp.Query, exp.AggFunc, exp.Window)
+        ]
         columns = [column for operand in variable for column in self._sources(operand)]
         direct = all(isinstance(operand.unnest(), exp.Column) for operand in variable)
         for operand in operands:
@@ -125,7 +127,9 @@ def about_value(condition: Node) -> str:
     condition = condition.copy()
     for aggregate in list(condition.find_all(exp.AggFunc)):
         aggregate.replace(aggregate.this)
-    return render(condition.transform(lambda node: exp.column("value") if isinstance(node, exp.Column) else node))
+    return render(
+        condition.transform(lambda node: exp.column("value") if isinstance(node, exp.Column) else node)
+    )
 
 
 def _evaluate(constant: Node, calculator: Reader) -> int | float | str | None:

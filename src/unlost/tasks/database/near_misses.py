@@ -69,14 +69,18 @@ def _rewordings(node: Node) -> Iterator[Node]:
     """The same node with one of its parts dropped, added or turned round."""
     changes: list[tuple[str, object]] = []
     if isinstance(node, exp.Select):
-        changes = [(clause, None) for clause in ("where", "having", "order", "limit") if node.args.get(clause)]
+        changes = [
+            (clause, None) for clause in ("where", "having", "order", "limit") if node.args.get(clause)
+        ]
         if not isinstance(node.parent, exp.Subquery | exp.SetOperation | exp.Exists):
             changes.append(("distinct", None if node.args.get("distinct") else exp.Distinct()))
     elif isinstance(node, exp.Union):
         changes = [("distinct", not node.args.get("distinct"))]
     elif isinstance(node, exp.Count | exp.Sum | exp.Avg) and node.find(exp.Column):
         inner = node.this.copy()
-        toggled = inner.expressions[0] if isinstance(inner, exp.Distinct) else exp.Distinct(expressions=[inner])
+        toggled = (
+            inner.expressions[0] if isinstance(inner, exp.Distinct) else exp.Distinct(expressions=[inner])
+        )
         changes = [("this", toggled), *([("this", exp.Star())] if isinstance(node, exp.Count) else [])]
     elif isinstance(node, exp.Ordered):
         changes = [("desc", not node.args.get("desc"))]

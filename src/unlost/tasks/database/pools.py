@@ -93,6 +93,8 @@ def _meeting(conditions: list[str], values: list[Value], column: Column) -> list
         connection.executemany("INSERT INTO candidate VALUES (?)", [(value,) for value in values])
         where = " AND ".join(f"({condition})" for condition in conditions)
         try:
-            return [values[row - 1] for (row,) in connection.execute(f"SELECT rowid FROM candidate WHERE {where}")]
+            return [
+                values[row - 1] for (row,) in connection.execute(f"SELECT rowid FROM candidate WHERE {where}")
+            ]
         except sqlite3.Error:  # it makes no sense of a single value, as a window function does not
             return []

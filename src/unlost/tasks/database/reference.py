@@ -102,7 +102,9 @@ def _place(term: Node, query: exp.Query) -> int | None:
     if isinstance(query, exp.SetOperation):
         for select in branches(query):
             for place, output in enumerate(select.expressions):
-                if output.unalias() == term or (term.name and output.output_name.lower() == term.name.lower()):
+                if output.unalias() == term or (
+                    term.name and output.output_name.lower() == term.name.lower()
+                ):
                     return place
     return None
 

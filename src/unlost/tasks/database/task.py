@@ -13,10 +13,10 @@ from unlost.chat import Model
 from unlost.errors import HarnessError, InputError
 from unlost.item import Item
 from unlost.tasks.base import Form, Grade, Level, Shape, Task, TaskOptions
-from unlost.tasks.database import easy, hard
 from unlost.tasks.database.engine import MAX_QUERY, QueryError, Reader
 from unlost.tasks.database.finding import find_query
 from unlost.tasks.database.schema import Schema, load_schema
+from unlost.tasks.database.starter import easy, hard
 from unlost.tasks.database.tokens import statements
 from unlost.text import digest, one_line
 
@@ -43,7 +43,16 @@ class Database(Task):
         self._worker: ThreadPoolExecutor | None = None
 
     def from_paper(self, record: Mapping[str, Any]) -> Mapping[str, Any]:
-        kept = ("id", "task_id", "task", "shards", "db_id", "schema_sql", "schema_tables", "spider_difficulty")
+        kept = (
+            "id",
+            "task_id",
+            "task",
+            "shards",
+            "db_id",
+            "schema_sql",
+            "schema_tables",
+            "spider_difficulty",
+        )
         return {
             **{key: record[key] for key in kept if key in record},
             "instruction": record.get("fully_specified_question"),
@@ -114,7 +123,9 @@ class Database(Task):
         if key not in self._exams:
             lenient = self.options.protocol.ignores_sql_values
             try:
-                self._exams[key] = Exam(_schema(item), _reference(item), file=self._file(item), lenient=lenient)
+                self._exams[key] = Exam(
+                    _schema(item), _reference(item), file=self._file(item), lenient=lenient
+                )
             except (InputError, QueryError) as error:
                 raise InputError(f"item {one_line(item.id, 80)}: {error}") from None
         return self._exams[key]

@@ -41,7 +41,9 @@ def values_for(
     `constants` decide what sort of thing they hold; `others` are added where they fit that.
     """
     notable, plain = _maker(columns, constants, measured)([*constants, *others], size, rng)
-    return Values(list(dict.fromkeys(notable)), [v for v in dict.fromkeys(plain) if v not in notable] or notable)
+    return Values(
+        list(dict.fromkeys(notable)), [v for v in dict.fromkeys(plain) if v not in notable] or notable
+    )
 
 
 def _maker(columns: Sequence[Column], constants: Sequence[Constant], measured: bool) -> _Maker:
@@ -67,7 +69,10 @@ def _holds_dates(columns: Sequence[Column], constants: Sequence[Constant]) -> bo
     if any(c.direct and not isinstance(c.value, str) for c in constants):
         return False
     texts = [str(constant.value) for constant in constants]
-    if not all(_DATE.fullmatch(text) or _PART_OF_DATE.fullmatch(text) or not c.direct for text, c in zip(texts, constants, strict=True)):
+    if not all(
+        _DATE.fullmatch(text) or _PART_OF_DATE.fullmatch(text) or not c.direct
+        for text, c in zip(texts, constants, strict=True)
+    ):
         return False
     return any(re.match(r"[12][0-9]{3}-[01][0-9](?![0-9])", text) for text in texts) or any(
         re.search("DATE|TIME", column.type)
@@ -135,7 +140,9 @@ def _dates(constants: Sequence[Constant], size: int, rng: Random) -> Values:
     days = range(-400 - size, (last - first).days + 400 + size)
     plain = [first + timedelta(offset) for offset in rng.sample(days, size)]
     notable = [edge + timedelta(step) for edge in edges for step in (0, 1, -1)]
-    for part in re.findall(r"\b[0-9]{1,2}\b", " ".join(str(c.value) for c in constants if not _DATE.fullmatch(str(c.value)))):
+    for part in re.findall(
+        r"\b[0-9]{1,2}\b", " ".join(str(c.value) for c in constants if not _DATE.fullmatch(str(c.value)))
+    ):
         for unit in ("month", "day"):
             with suppress(ValueError):
                 notable.append(rng.choice(plain).replace(**{unit: int(part)}))
@@ -164,9 +171,13 @@ def _words(constants: Sequence[Constant], size: int, rng: Random) -> Values:
     for constant in constants:
         text = str(constant.value)
         core = text.replace("%", "").replace("*", "").replace("_", "o") if constant.pattern else text
-        near = [core, f"{core} {word()}", f"{word()} {core}"]
+        near = [core, f"{core} {word()}", f"A{word().lower()} {core}"]  # one sorts after it, one before
         if constant.pattern:
-            near += [f"{word()} {core} {word()}", text.replace("%", "ek").replace("_", "o"), core[:-1] or word()]
+            near += [
+                f"{word()} {core} {word()}",
+                text.replace("%", "ek").replace("_", "o"),
+                core[:-1] or word(),
+            ]
         for value in near:
             notable.setdefault(value.lower(), value)
     return Values(list(notable.values()), [word() for _ in range(size)])
