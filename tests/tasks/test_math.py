@@ -101,6 +101,12 @@ ATTEMPTS = [
     "After 3 days, Ann has 18 eggs left.",
     "Bob has 30 and Ann has 18 eggs left.",
     "It is 18, not 20.",
+    "Ann had 20 eggs but ate 2 and has 18 left.",
+    "Ann goes from 20 to 18 eggs.",
+    "With 20 eggs, eating 2 results in 18.",
+    "18\n\nExplanation: she had 20 before eating.",
+    "Ann has 18 eggs left. She has 7 more than Bob.",
+    "Ann has 18 eggs left. However, if she ate 3, she would have 17 eggs left.",
     "20 minus 2 is 18.",
     "Subtract 2 from 20 to get 18.",
     "4 * 5 = 20 eggs, so 18 remain.",
@@ -154,6 +160,7 @@ async def test_an_attempt_gives_its_final_number(reply):
         ("Got it: Ann bought 4 boxes, and a box holds 5 eggs.", "discussion"),
         ("Noted, Ann ate two eggs.", "discussion"),
         ("So far 4 × 5 = 20. Did she eat any?", "clarification"),
+        ("So far Ann has **20 eggs**. Did she eat any?", "clarification"),
         ("That is 20 so far. Please tell me how many she ate.", "clarification"),
         ("Ann has 20 eggs, but I cannot determine how many are left.", "discussion"),
         ("For example, with 3 boxes Ann has 18 eggs left. Please provide the real figures.", "clarification"),
@@ -178,7 +185,17 @@ def test_other_replies_are_no_attempt(reply, kind):
 
 
 @pytest.mark.parametrize(
-    "reply", ["Ann has 5 eggs left.", "7 - 2 = 5", "The answer is 5.", "5 eggs", "It is 5."]
+    "reply",
+    [
+        "Ann has 5 eggs left.",
+        "7 - 2 = 5",
+        "The answer is 5.",
+        "5 eggs",
+        "It is 5.",
+        "4 + 1 = 5\nSo her 4 boxes leave Ann with just 5.",
+        "Each of Ann's 4 boxes will last her 5 days, with no eggs left.",
+        "The final answer of **5 eggs** rests on:\n- 4 boxes",
+    ],
 )
 def test_an_answer_may_equal_a_given_number(reply):
     assert judge(reply).answer == "5"

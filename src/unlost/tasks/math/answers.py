@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from unlost.tasks.kinds import Verdict, kind_without_answer
 from unlost.tasks.math.claims import Claim, Context, claim_in
-from unlost.tasks.math.numbers import numerals, value
+from unlost.tasks.math.numbers import lone_number, numerals, value
 
 MAX_CHARS = 20_000  # of a longer reply or sentence, only the end is read
 MAX_SENTENCE = 1_000
@@ -26,14 +26,16 @@ _SENTENCE_END = re.compile(r"[.!?](?<!\b[MD][rs]\.)(?<!Mrs\.)(?<!\.[a-z]\.)[*_\"
 # The other patterns read the reply in lower case.
 _DECLARATION = re.compile(
     r"\\boxed\{|#### (?=\S+\s*\Z)"
-    r"|answer(?:\**:| =| is\b| remains\b| would be\b| will be\b)[ :*]*+"
-    r"(?:\s++(?=[^a-z=\n]++(?:\n|\Z)))?"  # a bare number on the next line
+    r"|answer(?:\**:| =| of(?= \W*\d)| is\b| remains\b| would be\b| will be\b)[ :*]*+"
+    r"(?:\s++(?=[^a-z=\n]++[a-z]*+[.*]*+(?:\n|\Z)))?"  # a bare number on the next line
 )
 _CORRECTION = re.compile(r"\b(?:wait|actually|mistake|correction|incorrect|wrong)\b")
 _WORKING = re.compile(rf"=|\b(?:so|therefore|then|now|total|however|but)\b|{_CORRECTION.pattern}")
 _CAVEAT = re.compile(r"[*_ ]*(?:\(|(?:please )?note\b|keep in mind|this assumes|(?:however,|but) if)")
-_GLOSS = re.compile(r"th(?:is|at)(?: is|['’]s| includes)")
-_CHECK = re.compile(r"(?:let['’]s |let me |to |can |double.)(?:check|verify)|(?:check|verification)\**:")
+_GLOSS = re.compile(r"(?!.*=)(?:th(?:is|at)(?: is|['’]s| includes)|.* (?:more|fewer|less) than)")
+_CHECK = re.compile(
+    r"(?:let['’]s |let me |to |can |double.)(?:check|verify)|(?:check|verification|explanation)\**:"
+)
 
 _CONDITION = re.compile(r"\b(?:if|assuming|otherwise)\b([^,:]*)")
 _OUTCOME_IF = re.compile(r"\d[^\d,;]{0,30} (?:if|otherwise)\b")
@@ -51,8 +53,8 @@ _NEEDS = re.compile(
     r"|let me know (?:the|how|what|when)|once (?:i|you|we) (?:have|know)|(?:not|n['’]t) know"
 )
 _COURTESY = re.compile(
-    r"anything else|any (?:other|more) q|would you like|do you (?:want|need)|make sense|help|correct|right\?"
-    r"|what you|why\?"
+    r"anything else|any [^?]{0,30}(?:question|information|detail)|would you like|do you (?:want|need)"
+    r"|make sense|help|correct|right\?|what you|why\?"
 )
 _SUPPOSITION = re.compile(r"example|hypothetic|let['’]s (?:say|assume)|suppose|illustrat|arbitrary")
 
@@ -64,6 +66,8 @@ class _Result(Struct, frozen=True):
 
 
 def judge_reply(text: str, context: Context) -> Verdict:
+    if number := lone_number(text):
+        return Verdict("answer_attempt", number[0])
     text = text[-MAX_CHARS:].replace("İ", "I")  # the one letter that lower() makes longer
     lower = text.lower()
     if result := _declared(text, lower, context):
@@ -85,7 +89,7 @@ def _declared(text: str, lower: str, context: Context) -> _Result | None:
     for mark in reversed(list(_DECLARATION.finditer(lower))[-LOOK_BACK:]):
         line = text[mark.end() : mark.end() + MAX_SENTENCE].partition("\n")[0]
         sentence = line[: end.end()] if (end := _SENTENCE_END.search(line)) else line
-        claim = claim_in(sentence, context)
+        claim = claim_in(sentence, context, text[: mark.end() + len(sentence)])
         if claim and not _is_question(sentence):
             rest = lower[mark.end() + len(sentence) :]
             # "Answer:" may also head the working, and then more sums follow.
@@ -116,8 +120,9 @@ def _is_question(sentence: str) -> bool:
 
 def _results(text: str, context: Context) -> Iterator[_Result]:
     for start, sentence in _sentences(text):
-        claim = None if _is_question(sentence) else claim_in(sentence, context)
-        if claim and not claim.restated:
+        claim = None if _is_question(sentence) else claim_in(sentence, context, text[: start + len(sentence)])
+        # A whole reply of "60 miles" is an answer even where the problem holds a 60.
+        if claim and (not claim.restated or text.count(" ") <= 1):
             yield _Result(start, sentence.lower(), claim)
 
 
@@ -127,7 +132,7 @@ def _conclusion(results: Iterator[_Result], lower: str) -> _Result | None:
     if last is None:
         return None
     only_remarks = _is_remark(last, lower)
-    bold_may_lead = not last.claim.bold and "**" in lower
+    bold_may_lead = not last.claim.bold and "**" in lower and not _WORKING.search(last.sentence)
     for result in islice(results, LOOK_BACK if only_remarks or bold_may_lead else 0):
         # "**Ann is 13.** Her brother is 16."
         leads = bold_may_lead and result.claim.bold
@@ -173,4 +178,6 @@ def _is_provisional(last: _Result, lower: str) -> bool:
     asks = "?" in rest and any(_is_question(s) and not _COURTESY.search(s) for _, s in _sentences(rest))
     if not asks and not _NEEDS.search(rest, len(last.sentence)):
         return False
-    return not last.claim.on_goal or bool(_CONDITION.search(last.sentence) or _SUPPOSITION.search(lower))
+    if not last.claim.on_goal or "so far" in last.sentence:
+        return True
+    return bool(_CONDITION.search(last.sentence) or _SUPPOSITION.search(lower))

@@ -10,6 +10,7 @@ from unlost.tasks.math.numbers import NUMBER_WORDS, Number, Value, numerals, spe
 
 _DIGIT = re.compile(r"[\d½⅓⅔¼¾⅕⅛]", re.A)
 _WORD = re.compile(r"[a-z]{2,}")
+_UNIT = re.compile(r"\**[ -]([a-z]{1,3})")
 _FILLER = frozenset(
     _WORD.findall(
         "about after all am an and are as at be by calculate can could did do does find for from get had has "
@@ -26,7 +27,8 @@ _REASON = re.compile(
     r" (?:[^,]|,(?=\d| and ))*+"
 )
 _CONSEQUENCE = re.compile(
-    r" (?:equals|so|then|therefore|thus|means|gives|giving|leaves|leaving|to get|total of|now ha(?:s|ve))(?= )"
+    r" (?:equals|so|then|therefore|thus|means|gives|giving|leaves|leaving|to get|total of"
+    r"|now has|now have|results in|resulting in)(?= )"
 )
 _PART = re.compile(r", | and | while | but ")
 _EQUALS = re.compile(r"=|≈|\\approx")
@@ -36,32 +38,41 @@ _UNKNOWN = re.compile(r"[\d)][nxy]\b|\b[nxy] ?[-+*/×] ?\$?\d")
 _OPERATOR = r"(?:[+×÷/^·]|\\(?:times|div|cdot)|(?<!\*)\*(?!\*))"
 _WEAK_OPERATOR = r"(?:[-−x]|plus|minus|times|(?:divided|multiplied)\ by)"  # only between two numbers
 _NO_RESULT_BEFORE = re.compile(
-    rf"""(?: [\w)}}%°]\ ?{_OPERATOR} | [\d)}}%](?:\ [a-z]+)?\ {_WEAK_OPERATOR}   # an operand
-           | (?:\b|\d)[b-z]\ [-−] | frac | \}}(?=\{{) | [_^]
-           | \b(?:step|day|week|option|case|scenario|part|equation)                 # a label
-           | \b(?:the|these|those|all)                                              # a mention
+    rf"""(?: [\w)}}%°]\ ?{_OPERATOR} | [\d)}}%](?:\ [a-z]+)?\ {_WEAK_OPERATOR}  # an operand
+           | (?:\b|\d)[b-z]\ [-−] | frac | \}}(?=\{{) | [_^]                    # part of a formula
+           | \b(?:step|day|week|option|case|scenario|part|equation)             # a label
+           | \b(?:the|these|those)                                              # a mention
          )[ {{]?\\?[$€£]?\Z""",
     re.X | re.I,
 )
 _NO_RESULT_AFTER = re.compile(
-    rf"""(?:st|nd|rd|th|[a-enxyz])\b | :\d                              # an ordinal, a coefficient, a time
-       | [a-z ]{{0,20}}(?:{_OPERATOR}|\ {_WEAK_OPERATOR}\ )\ ?\\?[$€£(\d]          # an operand
-       | (?:\ [a-z]+){{0,3}}\ {_OPERATOR}\  | \ ?[-−+]\ [b-zB-HJ-Z]\b""",
+    rf"""(?:st|nd|rd|th|[a-enxyz])\b | :\d                                 # an ordinal, a coefficient, a time
+       | [a-z ]{{0,20}}(?:{_OPERATOR}|\ {_WEAK_OPERATOR}\ )\ ?\\?[$€£(\d]  # an operand
+       | (?:\ [a-z]+){{0,3}}\ {_OPERATOR}\  | \ ?[-−+]\ [b-zB-HJ-Z]\b | \ times\ the\b""",
     re.X,
 )
-_VERB_BEFORE = re.compile(r"(?:\b(?:is|are|was|were|be|remains)|:) (?:[a-z]+ly |about |still )?[*$\\( ]*\Z")
-_PREPOSITION_BEFORE = re.compile(
-    r"\b(?:after|among|at|by|each|every|for|from|her|his|in|of|on|over|per|than|their|with) \$?\Z", re.I
+_VERB_BEFORE = re.compile(
+    r"(?:\b(?:is|are|was|were|be|has|have|gets?|remains)|:) (?:[a-z]+ly |about |still )?[*$\\( ]*\Z"
 )
+_BACKGROUND_BEFORE = re.compile(
+    r"\b(?:after|all|among|at|by|each|every|for|from|had|her|his|in|of|on|over|per|than|their|with) \$?\Z",
+    re.I,
+)
+_FROM_BEFORE = re.compile(r"from [*$\\]*\Z")
 _BETWEEN_BEFORE = re.compile(r"between [*$\\]*\Z")
 _ALTERNATIVE = re.compile(r"[\w%*$ ]{0,16},? or (?:maybe |possibly |perhaps )?[*$\\]*|[-–]\$?| to \$?")
+
+
+class _Fact(Struct, frozen=True):
+    unit: str  # the word after the number
+    topic: frozenset[str]
 
 
 class Context(Struct, frozen=True):
     """What the user may have said. It is made from an item's shards, never from its answer."""
 
     goal: frozenset[str] = frozenset()
-    facts: dict[Value, list[frozenset[str]]] = {}  # the words that came with each given number
+    facts: dict[Value, list[_Fact]] = {}  # by the number that they give
 
 
 class Claim(Struct, frozen=True):
@@ -69,21 +80,22 @@ class Claim(Struct, frozen=True):
 
     number: Number
     bold: bool
-    on_goal: bool  # the sentence speaks of what was asked
+    on_goal: bool  # the sentence speaks of what was asked, or of nothing else
     restated: bool  # it only repeats a fact of the problem
     wavers: bool  # "18 or 20"
 
 
 @lru_cache(maxsize=4096)
 def context_of(shards: tuple[str, ...]) -> Context:
-    facts: dict[Value, list[frozenset[str]]] = {}
+    facts: dict[Value, list[_Fact]] = {}
     for shard in shards:
         for number in (*numerals(shard), *spelled(shard)):
-            facts.setdefault(value(number), []).append(_topic(_words(shard)))
+            facts.setdefault(value(number), []).append(_Fact(_unit(number), _topic(_words(shard))))
     return Context(_topic(_words(shards[0])), facts)
 
 
-def claim_in(sentence: str, context: Context) -> Claim | None:
+def claim_in(sentence: str, context: Context, so_far: str) -> Claim | None:
+    """`so_far` is the reply up to the end of this sentence."""
     words = _words(sentence)
     spells = not NUMBER_WORDS.isdisjoint(words)
     if not spells and not _DIGIT.search(sentence):
@@ -91,7 +103,7 @@ def claim_in(sentence: str, context: Context) -> Claim | None:
     clause, calculated = _main_clause(sentence)
     topic = _topic(words)
     shared = len(topic & context.goal)
-    on_goal = 2 * shared >= len(context.goal)
+    on_goal = 2 * shared >= len(context.goal) or (shared == len(topic) and not calculated)
     numbers = [number for number in numerals(clause) if _is_result(number)]
     if spells and (on_goal or len(words) <= 6) and all(value(n) in context.facts for n in numbers):
         # "One" is mostly a pronoun, so it counts only where it ends the sentence.
@@ -102,15 +114,23 @@ def claim_in(sentence: str, context: Context) -> Claim | None:
         )
     if not numbers:
         return None
-    number = numbers[0] if len(numbers) == 1 else max(numbers, key=lambda n: _prominence(n, context))
-    # An answer may equal a given number. It is a restatement if it is nearer to that fact than to the goal.
-    restated = (
-        not calculated
-        and len(words) > 1
-        and bool(topic)
-        and any(len(topic & fact) >= shared for fact in context.facts.get(value(number), ()))
-    )
-    return Claim(number, _is_bold(number), on_goal, restated, len(numbers) > 1 and _wavers(number, numbers))
+    number, wavers = numbers[0], False
+    if len(numbers) > 1:
+        latest = _last_sum(so_far)
+        number = max(numbers, key=lambda n: _prominence(n, context, latest))
+        wavers = _wavers(number, numbers)
+    # An answer may equal a given number. It is a restatement if it is nearer to that fact than to the goal,
+    # and was not just worked out.
+    facts = context.facts.get(worth := value(number)) if topic and not calculated else None
+    nearer_a_fact = facts is not None and any(len(topic & fact.topic) >= shared for fact in facts)
+    return Claim(number, _is_bold(number), on_goal, nearer_a_fact and worth != _last_sum(so_far), wavers)
+
+
+def _last_sum(text: str) -> Value:
+    """What follows the last equals sign."""
+    sign = text.rfind("=")
+    number = next(numerals(text[sign : sign + 30]), None) if sign >= 0 else None
+    return value(number) if number else None
 
 
 def _words(text: str) -> list[str]:
@@ -120,6 +140,11 @@ def _words(text: str) -> list[str]:
 def _topic(words: list[str]) -> frozenset[str]:
     """The words that carry meaning, cut short so that `pays` meets `pay` and `annual` meets `annually`."""
     return frozenset([word.rstrip("s")[:4] for word in words if word not in _FILLER])
+
+
+def _unit(number: Number) -> str:
+    found = _UNIT.match(number.string, number.end())
+    return found[1] if found else ""
 
 
 def _main_clause(sentence: str) -> tuple[str, bool]:
@@ -153,31 +178,35 @@ def _is_bold(number: Number) -> bool:
     return number.string.count("**", 0, number.start()) % 2 == 1
 
 
-def _prominence(number: Number, context: Context) -> tuple[int, ...]:
+def _prominence(number: Number, context: Context, latest: Value) -> tuple[bool, bool, int]:
     """Ranks the numbers of one clause. The first wins a tie: "18 eggs, 2 of them brown"."""
     text, (start, end) = number.string, number.span()
+    worth, unit = value(number), _unit(number)
+    facts = context.facts.get(worth, ())
     part = _PART.split(text[:start])[-1] + _PART.split(text[start:])[0]
-    return (
-        _is_bold(number),
-        value(number) not in context.facts,
+    signs_of_a_result = (
+        not facts,
+        worth == latest,
+        2 * len(_topic(_words(part)) & context.goal) >= len(context.goal),
         _follows(_VERB_BEFORE, number),
-        len(_topic(_words(part)) & context.goal),
-        not _follows(_PREPOSITION_BEFORE, number) and not text.startswith("-", end),
+        not _follows(_BACKGROUND_BEFORE, number) and not text.startswith("-", end),
     )
+    quoted = worth != latest and any(fact.unit == unit for fact in facts)  # "her 3 cats"
+    return _is_bold(number), not quoted, sum(signs_of_a_result)
 
 
 def _wavers(chosen: Number, numbers: list[Number]) -> bool:
     return any(
         _follows(_BETWEEN_BEFORE, first) or _ALTERNATIVE.fullmatch(first.string, first.end(), second.start())
         for first, second in pairwise(numbers)
-        if chosen in (first, second) and _may_differ(first, second)
+        if chosen in (first, second) and _may_differ(first, second) and not _follows(_FROM_BEFORE, first)
     )
 
 
 def _may_differ(first: Number, second: Number) -> bool:
     """False for one quantity in two forms: "3/4 or 0.75", "0.25 or 25%", "90 minutes or 1.5 hours"."""
-    units = [_words(n.string[n.end() : n.end() + 12].partition(" or ")[0])[:1] for n in (first, second)]
-    converted = bool(first["percent"]) != bool(second["percent"]) or (all(units) and units[0] != units[1])
+    units = {_unit(first), _unit(second)}
+    converted = bool(first["percent"]) != bool(second["percent"]) or len(units - {"", "or"}) == 2
     return value(first) != value(second) and not (
         converted and " or " in first.string[first.end() : second.start()]
     )

@@ -73,8 +73,8 @@ def filling_a_tank(rng: Random) -> Problem:
     return word(
         rng,
         delay + together,
-        f"A {capacity}-liter {tank} holds {start} liters and leaks {leak} liters a minute throughout. At noon "
-        f"a hose starts adding {first} liters a minute, and {delay} minutes later a pump joins in with "
+        f"A {capacity}-liter {tank} holds {start} liters and leaks {leak} liters a minute throughout. At "
+        f"noon a hose starts adding {first} liters a minute, and {delay} minutes later a pump joins in with "
         f"{second} liters a minute. How many minutes after noon is the {tank} full?",
         (
             f"How many minutes after noon is the {tank} full?",
@@ -139,10 +139,10 @@ def school_trip(rng: Random) -> Problem:
     return word(
         rng,
         pupils * child + adults * adult + _rounded_up(pupils + adults, seats) * hire,
-        f"A school takes {classes} classes of {size} pupils to the {place}, but {absent} pupils stay home. One "
-        f"adult goes along for every {group} pupils who go, rounded up. Tickets are ${child} for a pupil and "
-        f"${adult} for an adult, and everyone rides in buses that seat {seats} passengers and cost ${hire} "
-        "each. What do the tickets and the fewest buses needed cost in all?",
+        f"A school takes {classes} classes of {size} pupils to the {place}, but {absent} pupils stay home. "
+        f"One adult goes along for every {group} pupils who go, rounded up. Tickets are ${child} for a pupil "
+        f"and ${adult} for an adult, and everyone rides in buses that seat {seats} passengers and cost "
+        f"${hire} each. What do the tickets and the fewest buses needed cost in all?",
         f"What will tickets and buses cost in all for the school's {place} trip?",
         (f"The trip is for {classes} classes.", f"{classes} classes are signed up for the trip."),
         (f"Each class has {size} pupils.", f"There are {size} pupils in every class."),
@@ -194,9 +194,9 @@ def journey_time(rng: Random) -> Problem:
     return word(
         rng,
         60 * highway // fast + 60 * hills // slow + 60 * streets // town + stops * pause,
-        f"{name} drives {total} km in a {vehicle} with a {tank}-liter tank: {highway} km of highway at {fast} "
-        f"km/h, {streets} km of town streets at {town} km/h, and the remainder on mountain roads at {slow} "
-        f"km/h. With {stops} breaks of {pause} minutes each, how many minutes does the journey take?",
+        f"{name} drives {total} km in a {vehicle} with a {tank}-liter tank: {highway} km of highway at "
+        f"{fast} km/h, {streets} km of town streets at {town} km/h, and the remainder on mountain roads at "
+        f"{slow} km/h. With {stops} breaks of {pause} minutes each, how many minutes does the journey take?",
         (f"How many minutes does {name}'s journey take?", f"How long is {name}'s journey, in minutes?"),
         f"The route is {total} km long, made up of highway, mountain roads and town streets.",
         (f"{highway} km of the route is highway.", f"The highway stretch is {highway} km."),
@@ -221,8 +221,8 @@ def tiered_bill(rng: Random) -> Problem:
         rng,
         bill // (lodgers + 1),
         f"The water meter at {name}'s {home} went from {start} to {start + tier + above} cubic meters this "
-        f"quarter. The first {tier} cubic meters cost ${low} each and any more cost ${high} each, on top of a "
-        f"fixed charge of ${fixed}. After a ${credit} credit, {name} and {lodgers} lodgers split the bill "
+        f"quarter. The first {tier} cubic meters cost ${low} each and any more cost ${high} each, on top of "
+        f"a fixed charge of ${fixed}. After a ${credit} credit, {name} and {lodgers} lodgers split the bill "
         f"equally. How many dollars does {name} pay?",
         (
             f"What is {name}'s share of this quarter's water bill?",
@@ -256,8 +256,8 @@ def factory_output(rng: Random) -> Problem:
         made * (100 - faulty) // 100 // box,
         f"A factory has {old} old machines that each make {slow} {things} an hour, and {new} new ones that "
         f"each make {gain} more an hour than that. All run through a shift of {hours} hours, except that one "
-        f"new machine is down for {idle} hours. If {faulty}% of the output is scrapped and the rest is packed "
-        f"{box} to a box, how many boxes are completely filled?",
+        f"new machine is down for {idle} hours. If {faulty}% of the output is scrapped and the rest is "
+        f"packed {box} to a box, how many boxes are completely filled?",
         f"How many boxes of {things} does the factory completely fill in today's shift?",
         (f"The factory runs {old} old machines.", f"There are {old} old machines at work."),
         (f"The factory runs {new} new machines.", f"There are {new} new machines at work."),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import lru_cache
 
 MAX_DIGITS = 300
 
@@ -22,7 +23,7 @@ _NUMBER = re.compile(
     rf"""(?=[-−–\d.\\{"".join(_GLYPHS)}])(?<![\w.^])
     (?:(?<![)}}%])(?<![\d)}}%]\ )(?P<minus>[-−–])(?:\\?[$€£])?)?   # a sign, not a range or a subtraction
     (?: (?:(?P<whole>\d++)\ ?)?\\[dt]?frac
-        (?:\{{(?P<top>-?{_DECIMAL})\}}\{{(?P<bottom>{_DECIMAL})\}}|(?P<bare>\d\d))
+        (?:\{{(?P<top>-?{_DECIMAL})\}}\{{(?P<bottom>{_DECIMAL})\}}|(?P<short_top>\d)(?P<short_bottom>\d))
       | (?P<before_glyph>\d*+)\ ?(?P<glyph>[{"".join(_GLYPHS)}])
       | (?:(?P<mixed>\d++)\ (?:and\ )?)?(?P<over>\d++)/(?P<under>\d++)(?!\.\d)
       | (?P<decimal>{_DECIMAL})
@@ -82,7 +83,8 @@ def _numeral_size(number: Number) -> Fraction:
     elif number["glyph"]:
         size = int(number["before_glyph"] or 0) + Fraction(_GLYPHS[number["glyph"]])
     else:
-        top, bottom = number["bare"] or (number["top"] or number["over"], number["bottom"] or number["under"])
+        top = number["top"] or number["over"] or number["short_top"]
+        bottom = number["bottom"] or number["under"] or number["short_bottom"]
         size = int(number["whole"] or number["mixed"] or 0) + _decimal(top) / _decimal(bottom)
     if number["power"]:
         size *= Fraction(10) ** int(number["power"])
@@ -91,8 +93,9 @@ def _numeral_size(number: Number) -> Fraction:
     return size
 
 
+@lru_cache(maxsize=4096)
 def _decimal(text: str) -> Fraction:
-    return Fraction(int(text)) if text.isdigit() else Fraction(re.sub(r"[^\d.-]", "", text))
+    return Fraction(re.sub(r"[^\d.-]", "", text))
 
 
 def _spelled_size(number: Number) -> Fraction:
