@@ -54,12 +54,21 @@ class Client:
         if self._session:
             await self._session.close()
 
-    async def post(self, path: str, body: object, read: Callable[[Any], T]) -> T:
+    async def post(
+        self,
+        path: str,
+        body: object,
+        read: Callable[[Any], T],
+        *,
+        method: str = "POST",
+        headers: Mapping[str, str] | None = None,
+    ) -> T:
         """Return `read(the response's JSON)`. A body that `read` cannot take is an error, never an answer."""
         assert self._session, "open() comes first"
+        data = None if body is None else msgspec.json.encode(body)
         try:
-            async with self._session.post(
-                self._base_url + path, data=msgspec.json.encode(body), allow_redirects=False
+            async with self._session.request(
+                method, self._base_url + path, data=data, headers=headers, allow_redirects=False
             ) as response:
                 raw = self._hide(await response.read())
         except TimeoutError:
