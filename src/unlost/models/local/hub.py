@@ -10,6 +10,7 @@ from unlost.errors import InputError
 from unlost.models.local.checkpoint import INDEX, shard_names, unsupported
 from unlost.models.local.convert import check
 
+_NetworkError = errors.HTTPError  # type: ignore[attr-defined]  # from whichever HTTP client the hub uses
 _PREFERRED = ("Q4_K_M", "Q4_0", "Q5_K_M", "Q6_K", "Q8_0", "F16", "BF16")
 _TOKENIZER = ("tokenizer.json", "tokenizer_config.json", "chat_template.jinja", "chat_template.json")
 _PART = re.compile(r"-\d{5}-of-\d{5}(?=\.gguf$)")
@@ -25,7 +26,7 @@ def download(repo: str, quant: str | None) -> Path:
         raise InputError(
             f"{repo} is neither a file nor a public model on Hugging Face; check the name, or set HF_TOKEN"
         ) from None
-    except (errors.HTTPError, errors.EntryNotFoundError, errors.OfflineModeIsEnabled) as error:
+    except (_NetworkError, errors.EntryNotFoundError, errors.OfflineModeIsEnabled) as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(f"cannot download {repo} ({cause}); check the name and the network") from None
 
