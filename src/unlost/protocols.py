@@ -13,6 +13,9 @@ class Protocol(Struct, frozen=True):
     same_hints_everywhere: bool  # or only single turns get the function signature and the SQL format rules
     asks_for_all_calls: bool  # the actions prompt says that an answer holds every call
     ignores_sql_values: bool  # and DISTINCT
+    scores_chat_too: bool  # BLEU counts a lead-in or a sign-off as part of the text
+    trims_citations: bool  # a summary that is too long loses citations like any other word
+    expects_unseen_citations: bool  # of documents in the haystack that the assistant was never shown
 
 
 FAIR = Protocol(
@@ -25,6 +28,9 @@ FAIR = Protocol(
     same_hints_everywhere=True,
     asks_for_all_calls=True,
     ignores_sql_values=False,
+    scores_chat_too=False,
+    trims_citations=False,
+    expects_unseen_citations=False,
 )
 
 PAPER = Protocol(
@@ -37,6 +43,9 @@ PAPER = Protocol(
     same_hints_everywhere=False,
     asks_for_all_calls=False,
     ignores_sql_values=True,
+    scores_chat_too=True,
+    trims_citations=True,
+    expects_unseen_citations=True,
 )
 
 PROTOCOLS = {protocol.name: protocol for protocol in (FAIR, PAPER)}

@@ -11,8 +11,8 @@ from unlost.runs.config import make_config
 from unlost.runs.plan import Plan
 from unlost.runs.prompt_files import read_prompts
 from unlost.runs.resume import Backlog
-from unlost.runs.runner import Runner, Watcher, open_budget
-from unlost.runs.stage import Stage, opened
+from unlost.runs.runner import Watcher, work_off
+from unlost.runs.stage import Stage
 from unlost.runs.store import Store
 from unlost.runs.writer import Writer
 from unlost.simulation.conversation import Conversation, Key
@@ -27,21 +27,16 @@ async def regrade(source: Path, options: Mapping[str, Any], watch: Watcher) -> P
         plan = _plan(store, options)
         if plan.folder.resolve() == store.folder.resolve():
             raise InputError("the new grades go into a new run, so that none is lost; choose another --out")
-        stage = _Replay(plan, store)
-        if plan.config.budget is not None:
-            stage.pool.check_prices()
+        stage, origin = _Replay(plan, store), str(store.folder.resolve())
         with Writer.open(plan.folder) as writer:
-            origin = str(store.folder.resolve())
             if writer.meta("config") and writer.meta("regraded_from") != origin:
                 raise InputError(f"{plan.folder} holds another run; choose another --out")
-            backlog, budget = Backlog(stage, writer), open_budget(plan.config.budget, writer)
-            async with opened(stage, budget):
-                backlog.check_versions(stage.versions())
-                writer.save_meta(regraded_from=origin)
-                backlog.save(writer)
-                # What the source lacks is lacking here too, and the report must say so.
-                writer.save_plan({"reasoning": store.meta("reasoning")}, plan.items, store.planned())
-                await Runner(stage, writer, backlog, budget, likely_cost=0.0).run(watch)
+            writer.save_meta(regraded_from=origin)
+            # What the source lacks is lacking here too, and the report must say so.
+            backlog = Backlog(stage, writer, planned=store.planned())
+            if not backlog.size and not backlog.statuses:
+                raise InputError(f"{store.folder} has no scored conversation; resume it first")
+            await work_off(backlog, stage, writer, watch)
     return plan.folder
 
 

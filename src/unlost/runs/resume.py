@@ -16,18 +16,22 @@ from unlost.simulation.conversation import Key
 class Backlog:
     """The conversations of a plan that have no score yet. It refuses a plan that does not fit the store."""
 
-    def __init__(self, stage: Stage, store: Store | None) -> None:
-        self._stage = stage
+    def __init__(
+        self, stage: Stage, store: Store | None, planned: Mapping[CellKey, int] | None = None
+    ) -> None:
+        self._planned = planned
+        self.stage = stage
         self.statuses = store.statuses() if store else {}
         self._played = {key.item for key, status in self.statuses.items() if status != "error"}
         # A run with no score has nothing to mix with, so a first try can be mended in place.
         self._store = store if self._played else None
         self._facts = self._merge_facts()
         self._check_items()
-        self.size = sum(map(len, self))
+        self.settings = Counter(key.setting for job in self for key in job)
+        self.size = self.settings.total()
 
     def __iter__(self) -> Iterator[list[Key]]:
-        for job in self._stage.jobs():
+        for job in self.stage.jobs():
             if left := [key for key in job if self.statuses.get(key, "error") == "error"]:
                 yield left
 
@@ -38,31 +42,30 @@ class Backlog:
         if not self._played:
             writer.forget_errors()
             self.statuses.clear()
-        plan = self._stage.plan
-        tasks = {name: task for name, (task, _) in writer.item_digests().items()}
-        tasks |= {item.id: item.task for item in plan.items}
+        plan = self.stage.plan
+        meta = {**self._facts, "config": plan.config, "release": version("unlost")}
+        writer.save_plan(meta, plan.items, self._planned or self._count_cells(writer))
+
+    def _count_cells(self, store: Store) -> dict[CellKey, int]:
+        """For each cell that the plan touches: what the store holds, and what is asked for besides."""
+        tasks = {name: task for name, (task, _) in store.item_digests().items()}
+        tasks |= {item.id: item.task for item in self.stage.plan.items}
 
         def cell(key: Key) -> CellKey:
             return key.model, key.strategy, tasks[key.item], key.setting
 
-        asked = Counter[CellKey]()
-        for job in self._stage.jobs():
-            for key in job:
-                asked[cell(key)] += key not in self.statuses
         held = Counter(map(cell, self.statuses))
-        planned = {name: number + held[name] for name, number in asked.items()}
-        writer.save_plan(
-            {**self._facts, "config": plan.config, "release": version("unlost")}, plan.items, planned
-        )
+        new = Counter(cell(key) for job in self for key in job if key not in self.statuses)
+        return {name: number + held[name] for name, number in new.items()}
 
     def _merge_facts(self) -> dict[str, Any]:
-        stage = self._stage
-        graders = {name: referee.task.version for name, referee in stage.referees.items()}
+        stage = self.stage
+        harness = stage.harness()
         reasoning = {spec: stage.reasons(spec) for spec in stage.models}
         return {
             "method": self._merge("method", stage.plan.config.method(), "{}"),
-            "prompts": self._merge("prompts", stage.prompts(), "the prompt {}"),
-            "graders": self._merge("graders", graders, "the version of the {} grader"),
+            "prompts": self._merge("prompts", harness["prompts"], "the prompt {}"),
+            "graders": self._merge("graders", harness["graders"], "the version of the {} grader"),
             "reasoning": self._merge("reasoning", reasoning, "whether {} counts as a reasoning model"),
             "versions": self._merge("versions", stage.versions(), "the version of {}"),
         }
@@ -78,11 +81,11 @@ class Backlog:
         return before | dict(now)
 
     def _check_items(self) -> None:
-        items, played = self._stage.items, self._played
+        items, played = self.stage.items, self._played
         for name, (task, digest) in (self._store.item_digests() if self._store else {}).items():
             if name in played and name in items and item_digest(items[name]) != digest:
                 raise self._refusal(f"the item {name!r} changed")
-            if name in played and name not in items and task in self._stage.referees:
+            if name in played and name not in items and task in self.stage.referees:
                 raise self._refusal(f"the items changed: {name!r} is no longer among them")
 
     def _refusal(self, change: str) -> InputError:

@@ -48,36 +48,41 @@ async def run(plan: Plan, watch: Watcher) -> int:
     stage = Stage(plan)
     executor: Executor = stage
     if plan.config.executor == "ray":
-        from unlost.runs.ray import RayExecutor
+        from unlost.runs.ray.executor import RayExecutor
 
         executor = RayExecutor(stage)
-    if plan.config.budget is not None:
-        stage.pool.check_prices()
     with Writer.open(plan.folder) as writer:
-        backlog = Backlog(stage, writer)
-        if not backlog.size:
-            return 0
-        budget = open_budget(plan.config.budget, writer)
+        return await work_off(Backlog(stage, writer), executor, writer, watch)
+
+
+async def work_off(backlog: Backlog, executor: Executor, writer: Writer, watch: Watcher) -> int:
+    if not backlog.size:
+        return 0
+    budget, likely_cost = None, 0.0
+    if (limit := backlog.stage.plan.config.budget) is not None:
+        backlog.stage.pool.check_prices()
+        budget = _open_budget(limit, writer)
+        # Until conversations have ended, assume the dearest.
+        likely_cost = max(estimate(backlog.stage, backlog).cost or [0.0]) / backlog.size
+    try:
         async with opened(executor, budget):
             backlog.check_versions(executor.versions())
             backlog.save(writer)
-            # Until a conversation has ended, assume the dearest.
-            dearest = estimate(stage, backlog).cost if budget else None
-            runner = Runner(executor, writer, backlog, budget, dearest[1] / backlog.size if dearest else 0.0)
-            return await runner.run(watch)
+            return await _Runner(executor, writer, backlog, budget, likely_cost).run(watch)
+    finally:
+        with suppress(RunStopped):  # the calls of conversations that were cut off cost money too
+            writer.save_spend(executor.ledger.drain())
 
 
-def open_budget(limit: float | None, writer: Writer) -> Budget | None:
+def _open_budget(limit: float, writer: Writer) -> Budget:
     """The cap is on the whole run, so it starts from what earlier starts spent or may have spent."""
-    if limit is None:
-        return None
     spent = sum(line.known_cost for line in writer.spend())
     # Timeouts, and calls in flight at a kill: perhaps billed, never confirmed.
     committed = max(spent, writer.meta("committed_dollars", 0.0))
     return Budget(limit, committed, lambda dollars: writer.save_meta(committed_dollars=dollars))
 
 
-class Runner:
+class _Runner:
     def __init__(
         self, executor: Executor, writer: Writer, backlog: Backlog, budget: Budget | None, likely_cost: float
     ) -> None:
@@ -87,9 +92,11 @@ class Runner:
         self._jobs: Iterator[list[Key]] = iter(backlog)
         self._budget = budget
         self._first_guess = likely_cost
-        self._dearest = 0.0
+        self._dearest: dict[str, float] = {}  # by setting
+        self._settings = backlog.settings
         self._progress = Progress(backlog.size, Ledger(writer.spend()))
         self._errors_in_a_row = Counter[str]()
+        self._parallel = executor.parallel()
         self._in_flight = 0
         self._room = asyncio.Event()
 
@@ -106,9 +113,6 @@ class Runner:
                     await self._wait(watch)
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from errors.exceptions[0].__cause__
-        finally:
-            with suppress(RunStopped):  # calls of conversations that were cut off cost money too
-                self._writer.save_spend(self._executor.ledger.drain())
         return self._progress.played
 
     async def _wait(self, watch: Watcher) -> None:
@@ -117,13 +121,13 @@ class Runner:
         watch(self._progress)
 
     def _has_room(self) -> bool:
+        if self._in_flight >= self._parallel:
+            return False
         if not self._in_flight or not self._budget:
-            return self._in_flight < self._executor.parallel()
+            return True
         # Near the cap, play fewer at a time: else the last of the money goes on conversations that never end.
-        needed = (self._in_flight + 1) * (self._dearest or self._first_guess)
-        return (
-            self._in_flight < self._executor.parallel() and self._budget.spent + needed <= self._budget.limit
-        )
+        each = max(self._dearest.get(setting, self._first_guess) for setting in self._settings)
+        return self._budget.spent + (self._in_flight + 1) * each <= self._budget.limit
 
     async def _play(self, job: list[Key]) -> None:
         earlier = None
@@ -145,7 +149,8 @@ class Runner:
         self._progress.ledger.add(spend)
         self._progress.played += 1
         if self._budget:
-            self._dearest = max(self._dearest, sum(call.cost or 0.0 for call in conversation.calls))
+            cost = sum(call.cost or 0.0 for call in conversation.calls)
+            self._dearest[key.setting] = max(cost, self._dearest.get(key.setting, 0.0))
         if conversation.status != "error":
             self._errors_in_a_row[key.model] = 0
             return

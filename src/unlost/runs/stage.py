@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
@@ -94,13 +94,16 @@ class Stage:
     def jobs(self) -> Iterator[list[Key]]:
         return self.plan.jobs()
 
-    def prompts(self) -> dict[str, str]:
-        """Every prompt that this plan can use, by name."""
+    def harness(self) -> dict[str, dict[str, Any]]:
+        """The text of every prompt that this plan can use, and the version of each grader."""
         helpers, sets = self.plan.config.helpers, [self.simulation.prompt]
         sets += [self.simulation.user_prompt] if "user" in helpers else []
         for referee in self.referees.values():
             sets += [referee.task.prompt, referee.prompt] if "judge" in helpers else [referee.task.prompt]
-        return {name: text for prompts in sets for name, text in prompts.by_full_name().items()}
+        return {
+            "prompts": {name: text for prompts in sets for name, text in prompts.by_full_name().items()},
+            "graders": {name: referee.task.version for name, referee in self.referees.items()},
+        }
 
     def reasons(self, spec: str) -> bool:
         return spec in self.plan.config.reasoning_model or self.pool[spec].reasons

@@ -144,9 +144,8 @@ def _lock(folder: Path) -> sqlite3.Connection:
 def _set_up(database: sqlite3.Connection, path: Path) -> None:
     if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
         schema = files("unlost.runs").joinpath("schema.sql").read_text("utf-8")
-        database.executescript(
-            f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};\n{schema}\nCOMMIT;"
-        )
+        marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
+        database.executescript(f"BEGIN; {marks}\n{schema}\nCOMMIT;")
     check_format(database, path)
     # A commit then survives a killed process without waiting for the disk. A power cut can lose the last
     # few, which are played again; it cannot damage the file.

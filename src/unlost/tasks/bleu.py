@@ -28,7 +28,7 @@ class BleuTask(Task):
 
     async def grade(self, item: Item, answer: str, judge: Model | None) -> Grade:
         readings = {answer}
-        if self.options.protocol.name != "paper":
+        if not self.options.protocol.scores_chat_too:
             # The reply as it stands is scored too, so a rule that misfires costs nothing.
             readings.add(unwrap(answer))
         references = _references(item)

@@ -72,16 +72,16 @@ class Summary(Task):
         return self.prompt("shard", shard=item.shards[index], format=self.prompt("format"))
 
     async def grade(self, item: Item, answer: str, judge: Model | None) -> Grade:
-        # The paper trims citations away like words, and expects those of documents that it never showed.
-        as_paper = self.options.protocol.name == "paper"
-        key = key_of(item)
-        bullets = await asyncio.to_thread(read_bullets, answer, trim_citations=as_paper)
+        protocol, key = self.options.protocol, key_of(item)
+        bullets = await asyncio.to_thread(read_bullets, answer, trim_citations=protocol.trims_citations)
         if not any(bullet.cited for bullet in bullets):
             return Grade(0.0, "no citations")  # whatever a judge would say
         coverages = await self._coverages(key.insights, bullets, judge)
         scores = []
         for insight, coverage in zip(key.insights, coverages, strict=True):
-            sources = set(insight.documents) if as_paper else key.shown.intersection(insight.documents)
+            sources = set(insight.documents)
+            if not protocol.expects_unseen_citations:
+                sources &= key.shown
             cited = frozenset() if coverage.bullet is None else bullets[coverage.bullet].cited
             scores.append(coverage.level * _f1(cited, sources))
         score, covered = fmean(scores), fmean(coverage.level for coverage in coverages)

@@ -1,0 +1,157 @@
+"""The driver's side: hand conversations to workers, and replace a worker that dies."""
+
+import asyncio
+from contextlib import AsyncExitStack, suppress
+from typing import Any
+
+from unlost.errors import InputError, RunStopped, UnlostError
+from unlost.models.budget import Budget
+from unlost.runs.ledger import Ledger
+from unlost.runs.ray.cluster import connected
+from unlost.runs.ray.worker import Mail, Worker
+from unlost.runs.stage import Stage
+from unlost.simulation.conversation import Conversation, Key
+from unlost.text import one_line
+
+_LIVES = 4  # how many workers may die under one conversation
+_SECONDS_TO_CLOSE = 30
+
+
+class RayExecutor:
+    def __init__(self, stage: Stage) -> None:
+        self.ledger = Ledger()
+        self._stage = stage
+        self._versions = stage.versions()
+        self._stack = AsyncExitStack()
+        self._workers: list[_Remote] = []
+
+    async def open(self, budget: Budget | None) -> None:
+        self._ray, self._budget = self._stack.enter_context(connected()), budget
+        nodes = [int(node["Resources"].get("CPU", 0)) for node in self._ray.nodes() if node["Alive"]]
+        # An embedded engine takes all the cores of its machine, so there it is one worker a machine.
+        embedded = any(provider.parallel for provider in self._stage.pool.providers.values())
+        places = sum(map(bool, nodes)) if embedded else sum(nodes)
+        self._workers = [
+            self._start() for _ in range(max(1, min(places, self._stage.plan.config.concurrency)))
+        ]
+        for worker in self._workers:
+            try:
+                await self._ready(worker)
+            except self._ray.exceptions.RayError as error:
+                cause = one_line(str(error).strip().splitlines()[-1], 200)
+                raise InputError(
+                    f"a Ray worker could not start ({cause}); install unlost on every node"
+                ) from None
+
+    async def close(self) -> None:
+        async with self._stack:
+            await asyncio.gather(*(worker.close() for worker in self._workers))
+
+    def versions(self) -> dict[str, str]:
+        return self._versions
+
+    def parallel(self) -> int:
+        return min(self._stage.plan.config.concurrency, self._stage.parallel() * len(self._workers))
+
+    async def play(self, key: Key, earlier: Conversation | None) -> Conversation:
+        for _ in range(_LIVES):
+            worker = min(self._workers, key=lambda worker: worker.load)
+            worker.load += 1
+            try:
+                await self._ready(worker)
+                played: Conversation | RunStopped = await worker.actor.play.remote(key, earlier)
+            except self._ray.exceptions.RayActorError:
+                # Seeds come from the key, so another worker plays the same conversation.
+                await self._replace(worker)
+                continue
+            finally:
+                worker.load -= 1
+            if isinstance(played, RunStopped):
+                raise played
+            return played
+        error = f"{_LIVES} Ray workers died while playing it"
+        return Conversation(key, self._stage.items[key.item].task, status="error", error=error)
+
+    def _start(self) -> "_Remote":
+        plan = self._stage.plan
+        # Workers mostly wait, and must never queue behind the cluster's other jobs, so they claim no CPU.
+        options = {
+            "num_cpus": 0,
+            "scheduling_strategy": "SPREAD",
+            "max_concurrency": 2 * plan.config.concurrency + 8,
+        }
+        actor = self._ray.remote(Worker).options(**options).remote(plan)
+        return _Remote(self._ray, actor, self._budget, self.ledger)
+
+    async def _ready(self, worker: "_Remote") -> None:
+        facts = await asyncio.shield(worker.opened)
+        if isinstance(facts, UnlostError):
+            raise facts
+        self._versions = facts["versions"] | self._versions
+        if facts != {**self._stage.harness(), "versions": self._versions}:
+            raise InputError(
+                "a Ray worker has other prompts, graders or models; install the same on every node"
+            )
+
+    async def _replace(self, worker: "_Remote") -> None:
+        if worker in self._workers:
+            self._workers[self._workers.index(worker)] = self._start()
+            await worker.close()
+
+
+class _Remote:
+    """A worker as the driver sees it. It relays the worker's calls to the one budget and the one ledger."""
+
+    def __init__(self, ray: Any, actor: Any, budget: Budget | None, ledger: Ledger) -> None:
+        self.actor = actor
+        self.load = 0
+        self.opened = asyncio.ensure_future(actor.open.remote(budget is not None))
+        self._ray = ray
+        self._budget = budget
+        self._held: list[float] = []
+        self._relay = asyncio.create_task(self._read_mail(ledger))
+
+    async def close(self) -> None:
+        with suppress(self._ray.exceptions.RayError, TimeoutError):
+            async with asyncio.timeout(_SECONDS_TO_CLOSE):
+                if self.opened.done():
+                    await self.actor.close.remote()
+                    await self._relay
+        self._ray.kill(self.actor)
+        self._relay.cancel()
+        await asyncio.gather(self._relay, return_exceptions=True)
+
+    async def _read_mail(self, ledger: Ledger) -> None:
+        grants: set[asyncio.Task[None]] = set()
+        try:
+            if isinstance(await self.opened, UnlostError):
+                return
+            while True:
+                mail: Mail = await self.actor.mail.remote()
+                ledger.add(mail.spend)
+                for reserved, cost in mail.settled:
+                    self._settle(reserved, cost)
+                if mail.last:
+                    return
+                grants = {grant for grant in grants if not grant.done()}
+                grants |= {asyncio.create_task(self._grant(*wish)) for wish in mail.wanted}
+        finally:
+            for grant in grants:
+                grant.cancel()
+            for reserved in list(self._held):  # a dead worker's calls may have been billed
+                self._settle(reserved, reserved)
+
+    async def _grant(self, ticket: int, dollars: float) -> None:
+        assert self._budget
+        try:
+            await self._budget.reserve(dollars)
+        except RunStopped as stop:
+            self.actor.answer.remote(ticket, str(stop))
+        else:
+            self._held.append(dollars)
+            self.actor.answer.remote(ticket, None)
+
+    def _settle(self, reserved: float, cost: float) -> None:
+        assert self._budget
+        self._held.remove(reserved)
+        self._budget.settle(reserved, cost)

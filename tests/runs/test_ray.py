@@ -1,0 +1,79 @@
+import asyncio
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from support.server import completion
+from support.sums import adder, erratic
+
+import unlost
+from unlost.runs.ray.cluster import connected
+
+SETTINGS = "full,shuffle-concat,sharded,recap"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("RAY_ADDRESS", raising=False)
+        with connected() as ray:
+            yield ray
+
+
+def workers(ray):
+    """The process ids of the cluster's living actors."""
+    return [actor["Pid"] for actor in ray._private.state.actors().values() if actor["State"] == "ALIVE"]
+
+
+def transcripts(results):
+    return sorted(
+        (each.key, each.best, each.final, [(turn.prompt[-1].text, turn.reply.text) for turn in each.turns])
+        for each in results.conversations()
+    )
+
+
+def test_a_worker_killed_mid_run_changes_no_result(cluster, serve, sums, tmp_path):
+    server, killed = serve(erratic), []
+    alone = unlost.run(sums, model=server.spec(), settings=SETTINGS, out=tmp_path / "alone")
+    calls = len(server.bodies)
+
+    async def script(body):
+        if len(server.bodies) == calls + 50:
+            killed.append(workers(cluster)[0])
+            os.kill(killed[0], signal.SIGKILL)
+        await asyncio.sleep(0.01)
+        return erratic(body)
+
+    server.script = script
+    spread = unlost.run(sums, model=server.spec(), settings=SETTINGS, executor="ray", out=tmp_path / "ray")
+    assert killed
+    assert (spread.cells, transcripts(spread)) == (alone.cells, transcripts(alone))
+
+
+def test_all_workers_share_one_budget_and_one_ledger(cluster, serve, sums, tmp_path):
+    server = serve(lambda body: completion(adder(body), usage=(100, 100)))
+    options = {
+        "model": server.spec(),
+        "price": {server.spec(): (0, 100)},
+        "max_tokens": 100,
+        "out": tmp_path / "run",
+    }
+    with pytest.raises(unlost.RunStopped, match="raise --budget"):
+        unlost.run(sums, budget=0.305, executor="ray", **options)
+    assert len(server.bodies) == unlost.load(tmp_path / "run").spend[0].calls == 30
+    assert unlost.run(sums, **options).complete
+
+
+def test_a_workers_refusal_reaches_the_user_as_it_is(cluster, serve, sums, tmp_path):
+    dead = serve(adder)
+    dead.stop()
+    with pytest.raises(unlost.InputError, match=r"^cannot connect"):
+        unlost.run(sums, model=dead.spec(), executor="ray", out=tmp_path / "run")
+
+
+def test_a_private_cluster_stays_on_loopback_and_runs_no_api_server(cluster):
+    assert [node["NodeManagerAddress"] for node in cluster.nodes()] == ["127.0.0.1"]
+    logs = Path(cluster._private.worker.global_worker.node.get_logs_dir_path())
+    assert (logs / "gcs_server.out").exists()
+    assert not (logs / "dashboard.log").exists()

@@ -1,0 +1,207 @@
+import asyncio
+import json
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+from collections import Counter
+
+import pytest
+from support.server import failure
+from support.sums import adder, erratic, sum_item, write_lines
+
+import unlost
+from unlost.runs.config import make_config
+from unlost.runs.plan import Plan
+from unlost.runs.writer import Writer
+from unlost.tasks.math import Math
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "run"
+
+
+def scores(results):
+    found = [(each.key[2:], each.best, each.final) for each in results.conversations()]
+    return sorted(found)
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 3), (signal.SIGTERM, 3), (signal.SIGKILL, -9)])
+def test_a_stopped_run_goes_on_with_none_lost_and_none_doubled(serve, sums, out, tmp_path, stop, status):
+    halfway, stopped = threading.Event(), threading.Event()
+
+    async def script(body):
+        if len(server.bodies) > 50 and not stopped.is_set():
+            halfway.set()
+            await asyncio.sleep(60)
+        return erratic(body)
+
+    server = serve(script)
+    command = [
+        sys.executable,
+        "-m",
+        "unlost",
+        "run",
+        sums,
+        "--model",
+        server.spec(),
+        "--out",
+        out,
+        "--concurrency",
+        "4",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert halfway.wait(60)
+        seen_while_running = scores(unlost.load(out))
+        process.send_signal(stop)
+        errors = process.communicate()[1]
+    stopped.set()
+    assert process.returncode == status
+    assert "Traceback" not in errors
+    before = list(unlost.load(out).conversations())
+    assert 0 < len(seen_while_running) <= len(before) < 60
+    assert not unlost.load(out).complete
+
+    calls = len(server.bodies)
+    resumed = unlost.run(sums, model=server.spec(), out=out)
+    assert len(server.bodies) - calls == 100 - sum(len(each.turns) for each in before)
+    assert list(resumed.conversations())[: len(before)] == before
+    assert scores(resumed) == scores(unlost.run(sums, model=server.spec(), out=tmp_path / "clean"))
+
+
+def test_more_repeats_items_and_models_add_only_what_is_missing(serve, sums, out):
+    server = serve(adder)
+    short, long = server.spec("org/m"), server.spec("org/m:large")
+
+    def new_calls(**options):
+        server.bodies.clear()
+        assert unlost.run(sums, settings="full", out=out, **options).complete
+        return Counter(body["model"] for body in server.bodies)
+
+    assert new_calls(model=short, repeats=1, limit=2) == {"org/m": 2}
+    assert new_calls(model=short, repeats=1, limit=2) == {}
+    assert new_calls(model=short, repeats=3, limit=2) == {"org/m": 4}
+    assert new_calls(model=short, repeats=3) == {"org/m": 6}
+    assert new_calls(model=[short, long], repeats=3) == {"org/m:large": 12}
+    assert [(cell.model, cell.conversations) for cell in unlost.load(out).cells] == [(short, 12), (long, 12)]
+
+
+def test_what_would_mix_scores_is_refused_before_any_call(serve, sums, out, tmp_path, monkeypatch):
+    server = serve(adder)
+    options = {"model": server.spec(), "settings": "full", "out": out}
+    before = unlost.run(sums, repeats=1, **options)
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts" / "math.system.txt").write_text("Guess.")
+
+    def refused(data, **changes):
+        with pytest.raises(unlost.InputError, match="another --out") as refusal:
+            unlost.run(data, repeats=2, **options, **changes)
+        return str(refusal.value)
+
+    edited = write_lines(tmp_path / "edited.jsonl", [sum_item(0, answer=7), *map(sum_item, (1, 2, 3))])
+    assert "the item 'sum-0' changed" in refused(edited)
+    assert "'sum-2' is no longer among them" in refused(sums, limit=2)
+    assert "the prompt math.system changed" in refused(sums, prompts=tmp_path / "prompts")
+    assert "--temperature changed from 1.0 to 0.0" in refused(sums, temperature=0)
+    assert "--user changed" in refused(sums, user=server.spec())
+    monkeypatch.setattr(Math, "version", Math.version + 1)
+    assert "math grader changed" in refused(sums)
+    assert len(server.bodies) == 4
+    assert unlost.load(out) == before
+
+
+def test_a_mistyped_model_can_be_mended_in_the_same_folder(serve, sums, out):
+    server = serve(lambda body: adder(body) if body["model"] == "right" else failure(404, "no such model"))
+    with pytest.raises(unlost.RunStopped, match="no such model"):
+        unlost.run(sums, model=server.spec("wrong"), out=out)
+    results = unlost.run(sums, model=server.spec("right"), temperature=0.5, out=out)
+    assert results.complete
+    assert {cell.model for cell in results.cells} == {server.spec("right")}
+
+
+def test_without_out_the_same_command_finds_its_run(serve, sums, cli):
+    server = serve(adder)
+    first, second = (cli("run", sums, "--model", server.spec("a/b:c"), "--repeats", 1) for _ in range(2))
+    assert (first.returncode, second.returncode, len(server.bodies)) == (0, 0, 20)
+    assert "Nothing new was played" in second.stderr
+    assert first.stdout == second.stdout
+
+
+def test_two_processes_cannot_write_one_run(serve, sums, out, cli):
+    with Writer.open(out):
+        second = cli("run", sums, "--model", serve(adder).spec(), "--out", out)
+    assert second.returncode == 2
+    assert "another process is running" in second.stderr
+
+
+def test_a_full_disk_stops_the_run_and_loses_nothing(serve, sums, out, tmp_path):
+    server = serve(erratic)
+    limited = "from resource import *; setrlimit(RLIMIT_FSIZE, (400_000,) * 2); import unlost.__main__"
+    command = [sys.executable, "-c", limited, "run", sums, "--model", server.spec(), "--out", out]
+    stopped = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert stopped.returncode == 3
+    assert "free some space" in stopped.stderr
+    assert 0 < len(scores(unlost.load(out))) < 60
+    resumed = unlost.run(sums, model=server.spec(), out=out)
+    assert scores(resumed) == scores(unlost.run(sums, model=server.spec(), out=tmp_path / "clean"))
+
+
+def test_a_half_written_commit_is_played_again(serve, sums, out, tmp_path):
+    server, torn = serve(erratic), tmp_path / "torn"
+
+    def script(body):
+        if len(server.bodies) == 40:
+            shutil.copytree(out, torn, ignore=shutil.ignore_patterns("*-shm", "*.lock"))
+        return erratic(body)
+
+    server.script = script
+    whole = unlost.run(sums, model=server.spec(), concurrency=1, out=out)
+    log = torn / "run.sqlite-wal"
+    log.write_bytes(log.read_bytes()[:-1000])
+    assert 0 < len(scores(unlost.load(torn))) < 60
+    assert scores(unlost.run(sums, model=server.spec(), out=torn)) == scores(whole)
+
+
+def test_the_folder_alone_is_enough_and_reports_read_no_transcript(serve, sums, out, tmp_path):
+    server = serve(erratic)
+    report = unlost.render(unlost.run(sums, model=server.spec(), out=out))
+    moved = out.rename(tmp_path / "a folder? 100% #1")
+    with sqlite3.connect(moved / "run.sqlite") as database:
+        meta = dict(database.execute("SELECT * FROM meta"))
+        database.execute("UPDATE transcripts SET body = 'unreadable'")
+    database.close()
+    assert json.loads(meta["graders"]) == {"math": Math.version}
+    assert json.loads(meta["prompts"])["math.system"] == Math.prompts["system"]
+    assert unlost.run(sums, model=server.spec(), out=moved).complete
+    sums.unlink()
+    server.stop()
+    assert unlost.render(moved) == report
+
+
+def test_a_newer_format_or_another_file_is_refused_and_left_alone(serve, sums, out):
+    options = {"model": serve(adder).spec(), "repeats": 1, "out": out}
+    unlost.run(sums, **options)
+    database = sqlite3.connect(out / "run.sqlite")
+    database.execute("PRAGMA user_version = 99")
+    database.close()
+    for content, cause in (
+        ((out / "run.sqlite").read_bytes(), "upgrade unlost"),
+        (b"notes" * 99, "not a database"),
+    ):
+        (out / "run.sqlite").write_bytes(content)
+        for action in (lambda: unlost.load(out), lambda: unlost.run(sums, **options)):
+            with pytest.raises(unlost.InputError, match=cause):
+                action()
+        assert (out / "run.sqlite").read_bytes() == content
+
+
+def test_any_prefix_of_the_work_is_balanced_and_paired():
+    plan = Plan.make(make_config({"model": ["openai:a", "openai:b"], "task": "math,actions", "limit": 6}))
+    keys = [key for job in plan.jobs() for key in job]
+    for cut in range(1, len(keys), 7):
+        cells = Counter((key.model, key.item.split("-")[0], key.setting) for key in keys[:cut])
+        assert max(cells.values()) - (min(cells.values()) if len(cells) == 12 else 0) <= 1
+        assert max(key.repeat for key in keys[:cut]) == (cut - 1) // 72
