@@ -5,7 +5,7 @@ from unlost.cli.options import DATASET, Limit, Seed, Tasks, argument
 
 
 def items(
-    datasets: Annotated[list[str], argument("DATASET...", DATASET)],
+    datasets: Annotated[list[str], argument("DATASET", DATASET)],
     task: Tasks = None,
     limit: Limit = None,
     seed: Seed = None,

@@ -11,6 +11,8 @@ from unlost.text import count
 NOTHING_TO_LOSE = 5.0
 """Below this score in full, a model cannot do the task at all, and no drop can be seen."""
 
+FEW_ITEMS = 30
+
 _SCORES = {"final": "final score (the last attempt)", "best": "best score (the best attempt)"}
 _COUNTS = {
     "errors": ("conversation", "failed for reasons outside the model and left out of the scores"),
@@ -66,6 +68,8 @@ def cautions(results: Results) -> Iterator[str]:
         yield f"{count(error.conversations, 'time')}: {error.text}"
     for note in results.notes:
         yield f"{note.model}, in {count(note.conversations, 'conversation')}: {note.text}."
+    if any(drop.items < FEW_ITEMS for drop in results.drops):
+        yield f"With fewer than {FEW_ITEMS} items, chance alone can move these figures by many points."
     repeats = {number for cell in results.cells if cell.items for number in cell.repeats}
     if repeats == {1}:
         yield "Unreliability needs at least two repeats of each item."
