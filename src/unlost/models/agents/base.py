@@ -1,0 +1,205 @@
+"""What all agents share: a session for each conversation, who is to blame for a failure, and the budget."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from secrets import token_hex
+
+from msgspec.structs import replace
+
+from unlost.chat import Context, Message, Reply, Request
+from unlost.errors import InputError, ModelError, RunStopped
+from unlost.models.prices import Price, free
+from unlost.models.provider import ModelOptions, Provider
+from unlost.models.spec import Spec
+
+GRACE_SECONDS = 3.0
+"""How long a tear-down may hold up a run that is being stopped."""
+
+HEADROOM = 4
+"""Under a budget, a turn reserves this many times the cost of the dearest turn so far."""
+
+OWN_TEMPERATURE = "the agent chose its own temperature, so --temperature did not apply"
+
+
+class Session(ABC):
+    """One conversation with an agent. Its methods raise only ModelError."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.told: tuple[Message, ...] | None = None  # the last request; None before the set-up
+
+    @abstractmethod
+    async def set_up(self, request: Request) -> None:
+        """Called with the first request, since only that holds the system prompt."""
+
+    @abstractmethod
+    async def reply(self, request: Request) -> Reply: ...
+
+    @abstractmethod
+    async def tear_down(self) -> None:
+        """Called whenever `set_up` was, however that ended."""
+
+
+class Agent(Provider):
+    has_side_effects = True
+    # Which parts of a request reach the agent, besides the messages.
+    gets_tools = False
+    gets_temperature = False
+
+    def __init__(self, spec: Spec, options: ModelOptions) -> None:
+        super().__init__(spec, options)
+        if spec.url:
+            raise InputError(
+                f"{spec.provider}:{spec.name} takes no @URL; the agent's own file says where it is"
+            )
+        self._sessions: dict[str, Session] = {}
+        self._warned = False
+        self._dearest: float | None = None
+        self._unmetered = False
+        self._finding_cost = asyncio.Lock()
+
+    @abstractmethod
+    def new_session(self, name: str) -> Session: ...
+
+    @property
+    def reasons(self) -> bool:
+        return False
+
+    def usual_price(self) -> Price | None:
+        return None
+
+    @asynccontextmanager
+    async def session(self, context: Context) -> AsyncIterator[Session]:
+        session = self._sessions[context.conversation] = self.new_session(context.conversation)
+        try:
+            yield session
+        finally:
+            del self._sessions[context.conversation]
+            if session.told is not None:
+                await self._end(session)
+
+    async def send(self, request: Request) -> Reply:
+        context = request.context
+        if request.tools and not self.gets_tools:
+            raise ModelError(
+                f"{self.spec.text} has no way to be offered the task's tools; leave out --native-tools",
+                "fatal",
+            )
+        if context.role == "assistant" and context.conversation in self._sessions:
+            return await self._turn(self._sessions[context.conversation], request)
+        # A call on the side, by a judge for one, must not become part of the conversation.
+        try:
+            async with self.session(Context(token_hex(12))) as session:
+                return await self._turn(session, request)
+        except ModelError as error:
+            if context.role in ("user", "judge"):
+                _never_scored(error)
+            raise
+
+    async def _turn(self, session: Session, request: Request) -> Reply:
+        self._check_order(session, request)
+        first, session.told = session.told is None, request.messages
+        if first:
+            await self._set_up(session, request)
+        try:
+            async with asyncio.timeout(self.options.timeout):
+                reply = await session.reply(request)
+        except TimeoutError:
+            message = f"{self._late('reply')}; raise --timeout if it needs longer"
+            raise ModelError(message, "crash", may_be_billed=True) from None
+        except ModelError as error:
+            error.may_be_billed = True  # it may have made any number of calls before it failed
+            raise
+        if self.gets_temperature or request.temperature is None:
+            return reply
+        return replace(reply, notes=(*reply.notes, OWN_TEMPERATURE))
+
+    def _check_order(self, session: Session, request: Request) -> None:
+        if not self.holds_history:
+            return
+        unheard = session.told is None and any(message.role == "assistant" for message in request.messages)
+        if unheard or request.messages == session.told:
+            raise ModelError(
+                f"{self.spec.text} holds its own history, so it cannot be sent a turn twice or join a "
+                "conversation half-way; put the strategy between the agent and its model instead",
+                "rejected",
+            )
+
+    async def _set_up(self, session: Session, request: Request) -> None:
+        try:
+            async with asyncio.timeout(self.options.timeout):
+                await session.set_up(request)
+        except TimeoutError:
+            raise ModelError(self._late("set-up")) from None
+        except ModelError as error:
+            _never_scored(error)
+            raise
+
+    async def _end(self, session: Session) -> None:
+        """Tear down in a task of its own, which a Ctrl-C shortens and does not skip."""
+        this, task = asyncio.current_task(), asyncio.create_task(self._tear_down(session))
+        try:
+            stopping = this and this.cancelling()
+            await asyncio.wait([task], timeout=GRACE_SECONDS if stopping else self.options.timeout)
+        except asyncio.CancelledError:
+            await asyncio.wait([task], timeout=GRACE_SECONDS)
+            raise
+        finally:
+            if task.cancel():
+                self._warn(f"{self.spec.text} did not finish a tear-down in time")
+
+    async def _tear_down(self, session: Session) -> None:
+        try:
+            await session.tear_down()
+        except ModelError as error:
+            self._warn(str(error))
+
+    def _warn(self, failure: str) -> None:
+        if not self._warned:
+            logging.getLogger("unlost").warning(
+                "%s. No score changes, but sessions may be left open.", failure
+            )
+        self._warned = True
+
+    def _late(self, step: str) -> str:
+        return f"{self.spec.text} did not finish its {step} in {self.options.timeout:g} s"
+
+    async def complete(self, request: Request) -> Reply:
+        if not self.budget or not self.price or self.price is free:
+            return await super().complete(request)
+        # A request does not bound what an agent spends on it, so turns go one at a time until one is priced.
+        async with self._finding_cost:
+            if self._dearest is None:
+                return await self._metered(request)
+        return await self._metered(request)
+
+    async def _metered(self, request: Request) -> Reply:
+        assert self.budget and self.price
+        if not self._unmetered:
+            reply = await super().complete(request)
+            if (cost := self.price(reply.usage)) is not None:
+                self._dearest = max(self._dearest or 0.0, cost)
+                # Reserving nothing stops the run if this turn took it past the cap, even on its last turn.
+                await self.budget.reserve(0.0)
+                self.budget.settle(0.0, 0.0)
+                return reply
+        self._unmetered = True
+        raise RunStopped(
+            f"--budget cannot be kept, because {self.spec.text} did not report the tokens of a turn; "
+            "have it report its usage, or leave out --budget"
+        )
+
+    async def _reserve(self, request: Request) -> float:
+        if not self.budget or not self._dearest:
+            return await super()._reserve(request)
+        most = HEADROOM * self._dearest
+        await self.budget.reserve(most)
+        return most
+
+
+def _never_scored(error: ModelError) -> None:
+    if error.fault in ("crash", "overflow"):
+        error.fault = "rejected"

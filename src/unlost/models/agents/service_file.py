@@ -1,0 +1,149 @@
+"""The TOML file that describes an agent behind HTTP, and its checks."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from unlost.errors import InputError
+from unlost.models.agents.template import names_in
+from unlost.models.spec import checked_url
+from unlost.text import choices
+
+LARGEST_FILE = 2**20
+ENV = "env."
+_LISTS = {"messages", "new_messages", "tools"}
+_ALWAYS = {"session"}
+_FROM_SET_UP = _ALWAYS | {"system", "tools", "temperature", "max_tokens", "seed"}
+_IN_A_TURN = _FROM_SET_UP | {"message", "messages", "new_messages"}
+
+
+class Step(Struct, frozen=True, kw_only=True):
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
+    path: str = ""
+    body: Any = None
+
+    def uses(self) -> set[str]:
+        return set(names_in([self.path, self.body]))
+
+
+class SetUp(Step, frozen=True, kw_only=True):
+    session: str | None = None  # where the response holds the service's id; without it, ours is used
+
+
+class Turn(Step, frozen=True, kw_only=True):
+    # When a connection drops, HTTP clients send the other methods again without asking.
+    method: Literal["POST", "PATCH"] = "POST"
+    reply: str
+    actions: str | None = None
+    usage: str | None = None
+    error: str | None = None
+    crash_statuses: tuple[Annotated[int, Meta(ge=400, le=599)], ...] = (500,)
+    prepend_system: bool = False
+
+
+class Service(Struct, frozen=True, kw_only=True):
+    url: str
+    version: str = ""
+    holds_history: bool = False
+    headers: dict[str, str] = {}
+    setup: SetUp | None = None
+    turn: Turn
+    teardown: Step | None = None
+
+    def uses(self) -> set[str]:
+        steps = filter(None, (self.setup, self.turn, self.teardown))
+        return set(names_in(self.headers)).union(*(step.uses() for step in steps))
+
+
+def read_service(path: Path) -> Service:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the agent's file {path}: {error.strerror}; check the path") from None
+    try:
+        return _parse(raw)
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply; flatten its bodies") from None
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`", "").replace(" - at $.", " in ").replace("Object missing", "missing")
+        raise InputError(f"{path}: {problem[0].lower()}{problem[1:]}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _parse(raw: bytes) -> Service:
+    if len(raw) > LARGEST_FILE:
+        raise InputError("it is larger than 1 MiB; check that it is the agent's file")
+    table = tomllib.loads(raw.decode("utf-8-sig"))
+    _check_keys(table, Service, "")
+    for name, kind in (("setup", SetUp), ("turn", Turn), ("teardown", Step)):
+        _check_keys(table.get(name), kind, f" in [{name}]")
+    service = msgspec.convert(table, Service)
+    if "{{" in service.url:
+        raise InputError("`url` takes no placeholders; use them in a `path` or in [headers]")
+    holds_history = service.holds_history or "messages" not in service.turn.uses()
+    service = replace(service, url=checked_url(service.url), holds_history=holds_history)
+    for fault in (*_misplaced(service), *_unheard(service)):
+        raise InputError(fault)
+    return service
+
+
+def _check_keys(table: object, kind: type[Struct], where: str) -> None:
+    known = kind.__struct_fields__
+    for key in table if isinstance(table, dict) else ():
+        if key not in known:
+            raise InputError(f"unknown key {key!r}{where}; {choices(key, known)}")
+
+
+def _misplaced(service: Service) -> Iterator[str]:
+    """Placeholders that have no value where they stand."""
+    not_yet = _ALWAYS if service.setup and service.setup.session else set()
+    yield from _unknown(names_in(service.headers), _ALWAYS, "[headers]")
+    for name, step, known in (
+        ("setup", service.setup, _FROM_SET_UP - not_yet),
+        ("turn", service.turn, _IN_A_TURN),
+        ("teardown", service.teardown, _ALWAYS),
+    ):
+        if step is None:
+            continue
+        yield from _unknown(step.uses(), known, f"[{name}]")
+        if step.path[:1] not in ("", "/", "?"):
+            yield f"the path in [{name}] is added to `url`, so start it with /"
+        for list_name in sorted(_LISTS & {*names_in(step.path), *names_in(step.body, within_text=True)}):
+            yield f"{{{{{list_name}}}}} is a list, so it can only be a whole value in the body of [{name}]"
+    for header, value in service.headers.items():
+        if not (header.replace("-", "_").isidentifier() and header.isascii() and value.isprintable()):
+            yield f"the header {header!r} holds a character that HTTP does not allow; remove it"
+
+
+def _unknown(names: Iterable[str], known: set[str], where: str) -> Iterator[str]:
+    for name in sorted(set(names) - known):
+        if not name.startswith(ENV):
+            yield f"{{{{{name}}}}} has no value in {where}; {choices(name, [*known, 'env.NAME'])}"
+
+
+def _unheard(service: Service) -> Iterator[str]:
+    """Ways in which the agent would miss part of what it is told, which would look like getting lost."""
+    turn = service.turn.uses() | set(names_in(service.headers))
+    if not turn & {"message", "messages", "new_messages"}:
+        yield "[turn] never sends what the user says; use {{messages}}, {{new_messages}} or {{message}}"
+    if "messages" not in turn and "session" not in turn:
+        yield (
+            "[turn] sends only the newest turn and names no session, so the agent cannot know the rest; "
+            "use {{session}}, or send the whole history as {{messages}}"
+        )
+    if service.turn.prepend_system and "message" not in turn:
+        yield "`prepend_system` changes {{message}}, which [turn] does not use; remove it"
+    if not (service.turn.prepend_system or service.uses() & {"system", "messages", "new_messages"}):
+        yield (
+            "the task's system prompt would never reach the agent; use {{system}} in [setup] or [turn], "
+            "or set `prepend_system = true` in [turn]"
+        )
