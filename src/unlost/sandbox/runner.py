@@ -99,14 +99,13 @@ async def _supervise(job: bytes) -> tuple[str, bytes]:
         *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment, start_new_session=True
     )
     assert warden.stdin and warden.stdout and warden.stderr
-    reading = asyncio.gather(warden.stdout.read(), warden.stderr.read(), warden.wait())
     try:
         warden.stdin.write(len(job).to_bytes(8) + job)
-        await asyncio.shield(reading)
+        report = await warden.stdout.read()
     finally:
         if not warden.stdin.is_closing():
             warden.stdin.transport.abort()
-        report, complaint, status = await asyncio.shield(reading)
+        _, complaint, status = await warden.stdout.read(), await warden.stderr.read(), await warden.wait()
     if status:
         cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {status}"
         raise HarnessError(f"the sandbox failed: {one_line(cause, 200)}")

@@ -1,6 +1,6 @@
 """Takes a process's rights away for good: files through nono, and on Linux all else through seccomp."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH118
 from __future__ import annotations
 
 import os

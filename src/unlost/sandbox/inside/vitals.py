@@ -1,6 +1,6 @@
 """Measures a running worker from outside."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH118, PTH123, PTH208
 import os
 from contextlib import suppress
 

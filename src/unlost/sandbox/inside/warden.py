@@ -4,7 +4,7 @@ Reads one job from standard input. Writes a line, "finished", "stopped" (the pro
 "broken" (ours), and then the worker's output or the reason.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH102, PTH106
 from __future__ import annotations
 
 import marshal

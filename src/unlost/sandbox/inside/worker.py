@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import __future__
 import json
 import marshal
 import os
@@ -76,7 +75,7 @@ def _run(job: Job) -> str:
         for statement in job["statements"]:
             try:
                 # Annotations are not evaluated, so a missing import for one does no harm.
-                exec(compile(statement, "answer", "exec", __future__.annotations.compiler_flag), vars(module))
+                exec(compile(statement, "answer", "exec", annotations.compiler_flag), vars(module))
             except Exception as error:
                 passed_over = passed_over or error
         for call in job["calls"]:

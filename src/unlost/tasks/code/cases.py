@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from unlost.errors import InputError
-from unlost.sandbox import pack
+from unlost.sandbox import Limits, pack
 from unlost.tasks.code.syntax import literal
 from unlost.text import load_json, one_line
 
@@ -38,15 +38,18 @@ def load_cases(data: Mapping[str, Any]) -> Cases:
         tests = tests + unpack(data["packed_tests"])
     if not tests:
         raise InputError('there are no tests; add "tests": [{"args": [...], "expected": ...}]')
-    most, calls, expected = 0, [], []
+    most, size, calls, expected = 0, 0, [], []
     for number, test in enumerate(tests, 1):
         try:
             arguments, value = read_test(test)
             calls.append(pack(arguments))
-            expected.append(json.loads(json.dumps(value)))  # the form in which results come back
+            text = json.dumps(value)  # the form in which results come back
+            expected.append(json.loads(text))
         except (ValueError, TypeError, RecursionError) as error:
             raise InputError(f"test {number} cannot be used ({one_line(str(error), 80)}); {_FORM}") from None
-        most = max(most, len(arguments))
+        most, size = max(most, len(arguments)), size + len(text) + 1
+    if size >= (limit := Limits().output_bytes):
+        raise InputError(f"the expected values take over {limit >> 20} MiB; use fewer or smaller tests")
     return Cases(most, calls, expected)
 
 
@@ -94,7 +97,7 @@ def _inflate(packed: str) -> str | bytes:
     if data.lstrip().startswith(b"["):
         return data
     # genops only lists a pickle's instructions, and one string needs no more than a few.
-    texts = []
+    texts: list[str] = []
     for index, (operation, argument, _) in enumerate(pickletools.genops(data)):
         if operation.name in _PICKLED_TEXT and not texts:
             texts.append(str(argument))

@@ -15,6 +15,8 @@ from unlost.tasks.code.syntax import free_names, is_stub, names, parse
 
 _DEFINITIONS = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom
 _ONLY_IN_DEMOS = {"input", ".stdin", "unittest", "doctest", "pytest"}
+# Methods that were copied out without their class get a new one.
+_STAND_IN = "type('Solution', (), globals().copy())"
 
 
 class _Candidate(Struct, frozen=True):
@@ -23,6 +25,7 @@ class _Candidate(Struct, frozen=True):
     required: int
     accepted: float
     uses: set[str]
+    returns: bool
 
 
 def make_program(code: str, name: str | None, arguments: int, setup: str = "") -> Program:
@@ -47,6 +50,7 @@ def _choose(
     candidates: list[_Candidate], code: list[ast.stmt], name: str | None, arguments: int
 ) -> _Candidate:
     fitting = [each for each in candidates if each.required <= arguments <= each.accepted] or candidates
+    fitting = [each for each in fitting if each.returns] or fitting
     fitting = [each for each in fitting if not each.name.lstrip(".").startswith(("test_", "_"))] or fitting
     helpers = {used for each in fitting for used in each.uses - {each.name}}
     shown = names(node for node in code if not isinstance(node, _DEFINITIONS))
@@ -61,13 +65,10 @@ def _choose(
 
 
 def _candidates(statements: list[ast.stmt]) -> Iterator[_Candidate]:
-    loose = [node.name for node in statements if isinstance(node, ast.FunctionDef) and _takes_self(node)]
-    # Methods that were copied out without their class get a new one.
-    stand_in = f"type('Solution', (), dict({', '.join(f'{name}={name}' for name in dict.fromkeys(loose))}))"
     for node in statements:
         match node:
             case ast.FunctionDef() if _takes_self(node):
-                yield _candidate(f".{node.name}", f"{stand_in}().{node.name}", node, bound=1)
+                yield _candidate(f".{node.name}", f"{_STAND_IN}().{node.name}", node, bound=1)
             case ast.FunctionDef():
                 yield _candidate(node.name, node.name, node)
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda() as function):
@@ -89,7 +90,11 @@ def _methods(owner: ast.ClassDef) -> Iterator[_Candidate]:
 def _candidate(name: str, expression: str, node: ast.FunctionDef | ast.Lambda, bound: int = 0) -> _Candidate:
     positional = len(node.args.posonlyargs) + len(node.args.args) - bound
     accepted = float("inf") if node.args.vararg else positional
-    return _Candidate(name, expression, positional - len(node.args.defaults), accepted, free_names([node]))
+    returns = isinstance(node, ast.Lambda) or any(
+        isinstance(n, ast.Return) and n.value for n in ast.walk(node)
+    )
+    required = positional - len(node.args.defaults)
+    return _Candidate(name, expression, required, accepted, free_names([node]), returns)
 
 
 def _takes_self(function: ast.FunctionDef) -> bool:
@@ -115,6 +120,8 @@ def _is_demo(node: ast.stmt, demo_names: set[str]) -> bool:
     if isinstance(node, _DEFINITIONS):
         return False
     match node:
+        case ast.Assert() | ast.Expr(value=ast.Call(func=ast.Name(id="print"))):
+            return True
         case ast.Assign(value=ast.Lambda()):
             return False
         case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(args=[ast.Name(id=wrapped)])) if (

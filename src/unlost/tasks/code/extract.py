@@ -12,6 +12,7 @@ from unlost.tasks.code.syntax import free_names, is_stub, names, parse
 from unlost.text import fenced_blocks
 
 MAX_CODE = 100_000  # characters; longer code is an attempt that fails
+_MAX_BLOCKS = 100
 _MAX_REPAIRS = 20  # parses spent on cutting the prose from one piece of code
 
 _PYTHON = ("", "python", "python3", "py", "py3", "text", "plaintext", "code")
@@ -38,7 +39,8 @@ def code_in(text: str) -> str | None:
         if any(_holds_function(statements) for _, statements in runs):
             return "\n\n".join(_needed(runs))
         # Code that is broken or cut off is still an attempt. A stub that parses is not.
-        broken = [piece for piece in pieces if _is_broken(piece, runs)]
+        parsed = {line.strip() for source, _ in runs for line in source.split("\n")}
+        broken = [piece for piece in pieces if _is_broken(piece, parsed)]
         if broken:
             return broken[-1].strip("\n")
     return None
@@ -46,7 +48,8 @@ def code_in(text: str) -> str | None:
 
 def _places(text: str) -> list[list[str]]:
     """Where to look, best first: in fences, in the bare text, and after prose on the same line."""
-    blocks = [body for language, body in fenced_blocks(text) if language in _PYTHON]
+    blocks = [body for language, body in fenced_blocks(text) if language in _PYTHON and body.strip()]
+    blocks = blocks[-_MAX_BLOCKS:]
     # A fence inside a docstring or a string cuts its block short; the bare text still holds it whole.
     cut_short = any(body.count('"""') % 2 or body.count("'''") % 2 for body in blocks)
     return [*([] if cut_short else [blocks]), [text], [_DEF_AFTER_PROSE.sub("\n", text).strip("` \n")]]
@@ -54,8 +57,9 @@ def _places(text: str) -> list[list[str]]:
 
 def _valid_runs(piece: str) -> list[_Run]:
     """The stretches of a text that are Python, without the prose and the pasted output between them."""
-    whole = textwrap.dedent(piece).strip("\n").rstrip()
-    for source in (whole, whole.lstrip()):  # some servers put a space before the first word
+    whole = piece.strip("\r\n").rstrip()
+    # Some servers put a space before the first word.
+    for source in dict.fromkeys([whole, textwrap.dedent(whole).strip("\n"), whole.lstrip()]):
         with suppress(SyntaxError):
             return [(source, parse(source))]
     lines = piece.split("\n")
@@ -67,7 +71,8 @@ def _valid_runs(piece: str) -> list[_Run]:
             continue
         end = _end_of_indentation(lines, start)
         while end > start and repairs:
-            source = textwrap.dedent("\n".join(lines[start:end])).rstrip()
+            source = "\n".join(lines[start:end]).rstrip()
+            source = textwrap.dedent(source) if _indent(source) else source
             try:
                 runs.append((source, parse(source)))
                 break
@@ -131,9 +136,8 @@ def _binds(statements: list[ast.stmt]) -> set[str]:
     return bound
 
 
-def _is_broken(piece: str, runs: list[_Run]) -> bool:
+def _is_broken(piece: str, parsed: set[str]) -> bool:
     """Whether it starts a function that did not parse, and is more than a quoted signature."""
-    parsed = {line.strip() for source, _ in runs for line in source.split("\n")}
     lines = [
         line for line in piece.split("\n") if line.strip() and not line.lstrip().startswith(("#", "```"))
     ]

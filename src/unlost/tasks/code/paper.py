@@ -70,19 +70,27 @@ def _inputs(test: object) -> str:
 
 
 def _asserted(module: list[ast.stmt]) -> Iterator[dict[str, str]]:
-    """The tests that `check` states as `assert candidate(literals) == literal`."""
+    """The tests that the asserts of `check` state with literals alone."""
     checks = [node for node in module if isinstance(node, ast.FunctionDef) and node.name == "check"]
-    for statement in (step for check in checks for step in check.body):
-        match statement:
-            case ast.Assert(
-                test=ast.Compare(
-                    left=ast.Call(func=ast.Name(id="candidate"), args=arguments, keywords=[]),
-                    ops=[ast.Eq() | ast.Is()],
-                    comparators=[expected],
-                )
-            ):
+    for claim in (step.test for check in checks for step in check.body if isinstance(step, ast.Assert)):
+        match _sides(claim):
+            case ast.Call(func=ast.Name(id="candidate"), args=arguments, keywords=[]), expected:
                 with suppress(ValueError):
                     yield {"input": "\n".join(map(_text, arguments)), "output": _text(expected)}
+
+
+def _sides(claim: ast.expr) -> tuple[ast.expr, ast.expr]:
+    match claim:
+        case ast.Compare(left=left, ops=[ast.Eq() | ast.Is()], comparators=[right]):
+            return left, right
+        case ast.Compare(
+            left=ast.Call(func=ast.Name(id="abs"), args=[ast.BinOp(left=left, op=ast.Sub(), right=right)]),
+            ops=[ast.Lt()],
+        ):
+            return left, right
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return operand, ast.Constant(False)
+    return claim, ast.Constant(True)
 
 
 def _text(node: ast.expr) -> str:

@@ -96,7 +96,7 @@ class Code(Task):
 
     async def _cases(self, item: Item) -> Cases:
         known, cases = self._remembered.pop(item.id, (None, None))
-        if cases is None or known is not item:
+        if cases is None or known != item:
             cases = await asyncio.to_thread(load_cases, item.data)
         if item.data.get("packed_tests"):
             self._remembered[item.id] = item, cases

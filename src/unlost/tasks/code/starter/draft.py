@@ -1,0 +1,104 @@
+"""Makes an item from a reference solution and its facts, with tests that notice the loss of any one fact."""
+
+import copy
+import re
+import textwrap
+from collections.abc import Callable, Sequence
+from functools import wraps
+from random import Random
+from typing import Any
+
+from msgspec import Struct
+
+from unlost.tasks.base import Problem, Shape
+
+_RANDOM_TESTS = 8
+_CATCHES = 2  # tests that each slip must fail
+_MAX_DRAWS = 50_000
+_CHOICE = re.compile(r"<([^<>]*\|[^<>]*)>")
+
+ASK = "<Write|I need|Please write|Give me> a Python function that"
+_ANIMALS = (
+    "ant bee cat dog elk fox owl yak bear crab deer frog goat hare lion mole newt seal toad wolf camel eagle "
+    "heron koala lemur moose otter raven shark tiger badger beaver falcon lizard rabbit salmon turtle walrus "
+    "dolphin leopard ostrich penguin antelope flamingo hedgehog tortoise"
+)
+WORDS = _ANIMALS.split()
+
+
+class Fact:
+    """A shard, the piece of the reference that honours it, and what someone who missed it would write."""
+
+    def __init__(self, shard: str, right: str, *slips: str) -> None:
+        self.shard, self.right, self.slips = shard, right, slips
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    """In its wording, `<this|that>` stands for a choice."""
+
+    goal: str
+    facts: Sequence[Fact]
+    instruction: str
+    solution: str
+    draw: Callable[[], list[Any]]  # random arguments for one call
+
+    @property
+    def source(self) -> str:
+        return textwrap.dedent(self.solution).strip()
+
+    def ignoring(self, fact: Fact) -> list[str]:
+        """Solutions that are right but for this fact."""
+        assert self.source.count(fact.right) == 1, fact.right
+        return [self.source.replace(fact.right, slip) for slip in fact.slips]
+
+
+Drafter = Callable[[Random], Draft]
+
+
+def as_shape(drafter: Drafter) -> Shape:
+    @wraps(drafter)
+    def shape(rng: Random) -> Problem:
+        draft = drafter(rng)
+        tests = _tests(draft)
+        texts = (draft.instruction, draft.goal, *(fact.shard for fact in draft.facts))
+        instruction, *shards = (_CHOICE.sub(lambda found: rng.choice(found[1].split("|")), t) for t in texts)
+        signature = draft.source.partition("\n")[0]
+        return Problem(instruction, shards, draft.source, {"signature": signature, "tests": tests})
+
+    return shape
+
+
+def numbers(rng: Random, low: int, high: int, most: int) -> list[int]:
+    return [rng.randint(low, high) for _ in range(rng.randint(0, most))]
+
+
+def _tests(draft: Draft) -> list[dict[str, Any]]:
+    reference = _function(draft.source)
+    uncaught = {_function(slip): _CATCHES for fact in draft.facts for slip in draft.ignoring(fact)}
+    tests = []
+    for drawn in range(_MAX_DRAWS):
+        arguments = draft.draw()
+        expected = reference(*copy.deepcopy(arguments))
+        caught = [slip for slip, left in uncaught.items() if left and _differs(slip, arguments, expected)]
+        if caught or drawn < _RANDOM_TESTS:
+            tests.append({"args": arguments, "expected": expected})
+        for slip in caught:
+            uncaught[slip] -= 1
+        if drawn >= _RANDOM_TESTS and not any(uncaught.values()):
+            return tests
+    raise AssertionError(f"no test notices one of the slips in:\n{draft.source}")
+
+
+def _differs(slip: Callable[..., Any], arguments: list[Any], expected: Any) -> bool:
+    try:
+        return bool(slip(*copy.deepcopy(arguments)) != expected)
+    except (ArithmeticError, LookupError, ValueError):
+        return True
+
+
+def _function(source: str) -> Callable[..., Any]:
+    """Run source that this package wrote. A model's code never comes here."""
+    defined: dict[str, Callable[..., Any]] = {}
+    exec(source, {}, defined)
+    (function,) = defined.values()
+    return function
