@@ -10,9 +10,7 @@ _SETTINGS = "Of full, concat, shuffle-concat, sharded, recap, snowball. Default:
 
 
 def run(
-    datasets: Annotated[
-        list[str] | None, argument("DATASET", f"{shared.DATASET} Default: starter.")
-    ] = None,
+    datasets: Annotated[list[str] | None, argument("DATASET", f"{shared.DATASET} Default: starter.")] = None,
     model: Annotated[
         list[str] | None, option("SPEC", "A model or agent to measure; may be repeated.")
     ] = None,

@@ -25,8 +25,10 @@ LONGEST_PAUSE = 600.0  # a server that asks for more has run out of quota, not o
 _PATIENCE_WITH_RATE_LIMITS = 4  # times the usual retries: a rate limit passes, and says when
 
 _REASONING_NAMES = re.compile(
-    r"(?:^|[/.])o\d(?:-|$)|gpt-(?:[5-9]|oss)(?!.*-chat)|gemini-(?:2\.5|[3-9])|grok-(?:3-mini|[4-9])"
-    r"|claude-(?:3[-.]7|[a-z]+-[4-9])|qwen-?3(?!.*(?:instruct|coder))|qwq|\br1\b|magistral|(?<!non-)reason|think",
+    r"(?:^|[/.:])o\d(?:-|$)|gpt-(?:[5-9](?!\d*b)|oss)(?!.*-chat)|codex|gemini-(?:2\.5|[3-9]|\w+-latest)"
+    r"|grok-(?:3-mini|[4-9])(?!.*non-reason)|claude-(?:3[-.]7|(?:[a-z]+-)?[4-9])|\br1\b|deepseek-v[4-9]"
+    r"|qwen-?3(?![\db]|.*(?:instruct|coder))|qwq|glm-(?:4\.[5-9]|[5-9])|kimi-k(?:2\.[5-9]|[3-9])|minimax-m\d"
+    r"|smollm3|magistral|(?<!non-)reason|think",
     re.I,
 )
 
@@ -123,9 +125,20 @@ class Provider(ABC):
             return failures < self.options.retries * _PATIENCE_WITH_RATE_LIMITS
         return error.fault == "transient" and failures < self.options.retries
 
+    def dearest_cost(self, request: Request) -> float:
+        """The most that answering could cost."""
+        if not self.price:
+            return 0.0
+        # No tokenizer makes more than a token of a byte. Writing to the cache is the dearest way to read one.
+        size = len(msgspec.json.encode((request.messages, request.tools, request.schema))) + 500
+        written = request.max_tokens or 128_000
+        return max(self.price(Usage(size, written, cache_write_tokens=n)) or 0.0 for n in (0, size))
+
     async def _attempt(self, request: Request) -> tuple[Reply, float, float | None]:
         async with self.throttle as sent_at:
-            reserved = await self._reserve(request)
+            reserved = self.dearest_cost(request) if self.budget else 0.0
+            if self.budget and reserved:
+                await self.budget.reserve(reserved)
             cost = None  # what is not known to cost less is charged in full
             started = time.perf_counter()
             try:
@@ -139,17 +152,6 @@ class Provider(ABC):
             finally:
                 if self.budget and reserved:
                     self.budget.settle(reserved, reserved if cost is None else cost)
-
-    async def _reserve(self, request: Request) -> float:
-        if not self.budget or not self.price:
-            return 0.0
-        # No tokenizer makes more than a token of a byte. Writing to the cache is the dearest way to read one.
-        size = len(msgspec.json.encode((request.messages, request.tools, request.schema))) + 500
-        written = request.max_tokens or 128_000
-        most = max(self.price(Usage(size, written, cache_write_tokens=n)) or 0.0 for n in (0, size))
-        if most:
-            await self.budget.reserve(most)
-        return most
 
     def _heed(self, error: ModelError, sent_at: float) -> None:
         pause = error.retry_after or 0.0

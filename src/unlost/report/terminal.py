@@ -44,6 +44,8 @@ def estimate_as_text(estimate: Estimate) -> str:
             f"Cost: unknown; give --price '{spec}=INPUT,OUTPUT' (dollars a million tokens)."
             for spec in estimate.unpriced
         ]
+    if estimate.may_be_more:
+        lines.append("Calls that a strategy or an agent makes of its own come on top of these.")
     return "\n".join(map(one_line, lines)) + "\n"
 
 

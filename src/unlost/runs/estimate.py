@@ -19,12 +19,13 @@ _HELPER_REPLY = 30
 
 
 class Estimate(Struct, frozen=True):
-    """Each pair is a low and a high figure. A strategy's own calls are not in them."""
+    """Each pair is a low and a high figure."""
 
     conversations: int
     calls: dict[str, tuple[int, int]]  # by role
     cost: tuple[float, float] | None  # US dollars; None where a price is unknown
     unpriced: tuple[str, ...]
+    may_be_more: bool  # a strategy or an agent can make calls of its own, which cannot be foreseen
 
 
 class _Guess(Struct, frozen=True):
@@ -46,7 +47,9 @@ def estimate(stage: Stage, jobs: Iterable[list[Key]]) -> Estimate:
                 price = stage.pool[spec].price
                 cost[end] += times * ((price and price(usage)) or 0.0)
     by_role = {role: (calls[0][role], most) for role, most in calls[1].items()}
-    return Estimate(alike.total(), by_role, None if unpriced else (cost[0], cost[1]), unpriced)
+    agents = any(provider.has_side_effects for provider in stage.pool.providers.values())
+    may_be_more = agents or stage.plan.config.strategy != ("none",)
+    return Estimate(alike.total(), by_role, None if unpriced else (cost[0], cost[1]), unpriced, may_be_more)
 
 
 def _calls(
@@ -59,7 +62,7 @@ def _calls(
     fixed = system_prompt(SETTINGS[setting], task, item) + msgspec.json.encode(task.tools(item)).decode()
     size = round(len(fixed) / guess.characters_a_token)
     provider = stage.pool[model]
-    first = len(messages) - 1 if extends and not (provider.holds_history or provider.has_side_effects) else 0
+    first = len(messages) - 1 if extends and not provider.has_side_effects else 0
     for turn, characters in enumerate(messages):
         size += round(characters / guess.characters_a_token) + 8
         if turn >= first:

@@ -115,13 +115,13 @@ class Stage:
         item, provider = self.items[key.item], self.pool[key.model]
         conversation, started = Conversation(key, item.task), time.perf_counter()
         # An agent's session ended with the earlier conversation, so it has to be told everything again.
-        if earlier and not (provider.holds_history or provider.has_side_effects):
+        if earlier and not provider.has_side_effects:
             conversation = replace(earlier, key=key, turns=list(earlier.turns), inherited=len(earlier.turns))
         if conversation.status == "done":
             with self.failures_into(conversation):
                 await self._play_until_whole(conversation)
         conversation.seconds = round(time.perf_counter() - started, 4)
-        conversation.notes = notes_on(conversation)
+        conversation.notes = notes_on(conversation, agent=provider.has_side_effects)
         self.referees[item.task].score(conversation)
         return conversation
 

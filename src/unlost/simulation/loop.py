@@ -110,13 +110,14 @@ class Simulation:
         ]
 
 
-def notes_on(conversation: Conversation) -> tuple[str, ...]:
+def notes_on(conversation: Conversation, *, agent: bool) -> tuple[str, ...]:
     """What the report should say about how this conversation was measured."""
     calls = conversation.calls
     notes = {note for call in calls for note in call.notes}
     whole_history = [call for call in calls if call.role == "assistant" and call.messages is None]
     sizes = [call.usage.input_tokens for call in whole_history if call.usage.input_tokens]
-    if any(later <= earlier for earlier, later in pairwise(sizes)):
+    # An agent's tokens are a sum over calls of its own, and need not grow.
+    if not agent and any(later <= earlier for earlier, later in pairwise(sizes)):
         notes.add(DROPPED_INPUT)
     return tuple(sorted(notes))
 

@@ -192,12 +192,8 @@ class Agent(Provider):
             "have it report its usage, or leave out --budget"
         )
 
-    async def _reserve(self, request: Request) -> float:
-        if not self.budget or not self._dearest:
-            return await super()._reserve(request)
-        most = HEADROOM * self._dearest
-        await self.budget.reserve(most)
-        return most
+    def dearest_cost(self, request: Request) -> float:
+        return HEADROOM * self._dearest if self._dearest else super().dearest_cost(request)
 
 
 def _never_scored(error: ModelError) -> None:

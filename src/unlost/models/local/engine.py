@@ -62,7 +62,7 @@ class Engine:
 
     def __init__(self, name: str) -> None:
         if not all(map(find_spec, ("xllamacpp", "gguf", "huggingface_hub"))):
-            raise InputError("local: models need the embedded engine; run: pip install 'unlost[local]'")
+            raise InputError("local: needs the embedded engine; install unlost with its extra, unlost[local]")
         self.name = name
         self.key = secrets.token_urlsafe()
         self.context = _setting("UNLOST_LOCAL_CONTEXT", CONTEXT)
