@@ -56,7 +56,7 @@ def word_count(rng: Random) -> Draft:
             Fact("A word that <is repeated|appears more than once> counts only once.", "set(", "list("),
         ],
         instruction=f"{ASK} is given lowercase words in one space-separated string. It returns "
-        f"<how many|the number of> <different|distinct> words with {least} or more letters "
+        f"<a count of|the number of> <different|distinct> words with {least} or more letters "
         f"that do not {where} '{letter}'.",
         solution=f"""
             def count_words(text):
