@@ -4,38 +4,75 @@ import math
 import re
 import time
 from collections.abc import Mapping
+from datetime import UTC
 from email.utils import parsedate_to_datetime
+from typing import Any
 
 from unlost.errors import Fault, ModelError
 from unlost.text import load_json, one_line
 
+CHECK_THE_KEY = "check the key and what it may use"
+LARGEST_ERROR = 2**16  # bytes of a failed response that are kept
+
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|maximum context length|exceed_context_size_error|prompt is too long"
-    r"|exceeds? the (?:available )?context (?:size|window|length)|input is too long"
-    r"|input token count.{0,30}exceeds",
+    r"context_length_exceeded|maximum (?:context|prompt) length|exceed_context_size_error"
+    r"|(?:prompt|input) is too long|input token count.{0,30}exceeds|longer than the maximum model length"
+    r"|exceeds? (?:the )?(?:available |model's )?context (?:size|window|length|limit)",
     re.I,
 )
+_FLAGGED = re.compile(r"moderation|flagged|content.(?:filter|polic|management)|guardrail|safety", re.I)
 _QUOTA = re.compile(
-    r"insufficient_quota|credit balance is too low|insufficient credits|billing_hard_limit", re.I
+    r"insufficient.(?:quota|credits|balance)|credit balance is too low|billing_hard_limit"
+    r"|specified (?:workspace )?API usage limits|key limit exceeded|RequestsPerDay",
+    re.I,
 )
-_KEY = re.compile(r"invalid_api_key|api key not valid|api_key_invalid|authentication_error", re.I)
-_MODEL = re.compile(r"model_not_found|not a valid model|unknown model|invalid model", re.I)
+_KEY = re.compile(
+    r"invalid_api_key|api key (?:not valid|expired)|api_key_invalid|authentication_error|incorrect api key",
+    re.I,
+)
+_MODEL = re.compile(
+    r"model_not_found|not a valid model|(?:unknown|invalid) model\b(?! (?:output|response))"
+    r"|model identifier is invalid|on-demand throughput isn|model_decommissioned",
+    re.I,
+)
 _RATE = re.compile(r"rate.?limit|overloaded|resource_exhausted", re.I)
+_NEVER_FITS = re.compile(r"request too large", re.I)  # more tokens than a whole minute's allowance
+_RETRY_DELAY = re.compile(r"retryDelay\W{1,6}(\d{1,9}(?:\.\d+)?)s")  # Google puts it in the body
+# Where servers quote the conversation, whose words must not be taken for theirs.
+_QUOTES = {"input", "flagged_input", "failed_generation", "messages", "prompt", "content", "request"}
 
 
-def model_error(model: str, status: int, headers: Mapping[str, str], body: str) -> ModelError:
+def model_error(
+    model: str, status: int, headers: Mapping[str, str], body: str, key_mend: str = CHECK_THE_KEY
+) -> ModelError:
     """Classify a response that is not an answer, whatever its status."""
-    said, inner_status = _explanation(body)
-    fault, mend = _classify(inner_status if status == 200 and inner_status else status, body[:4000])
+    accepted = 200 <= status < 300
+    error, words = _error_in(body, accepted), complaint(status, body)
+    fault, mend = _classify((_status_in(error) or status) if accepted else status, words, key_mend)
+    wait = retry_after(headers)
+    if wait is None and (delay := _RETRY_DELAY.search(words)):
+        wait = float(delay[1])
     return ModelError(
-        f"{model} answered {status}: {said}" + (f"; {mend}" if mend else ""),
+        f"{model} answered {status}: {_summary(error, body)}" + (f"; {mend}" if mend else ""),
         fault,
         status=status,
         headers=headers,
         body=body,
-        retry_after=retry_after(headers),
-        may_be_billed=status == 200,
+        retry_after=wait,
+        may_be_billed=accepted or status in (504, 524),  # a gateway gave up, but the model may have gone on
     )
+
+
+def timed_out(model: str, seconds: float) -> ModelError:
+    message = f"{model} gave no answer in {seconds:g} s; raise --timeout if it needs longer"
+    return ModelError(message, may_be_billed=True)
+
+
+def complaint(status: int, body: str) -> str:
+    """All that the server itself says of a failure, without the conversation or half an answer."""
+    accepted = 200 <= status < 300
+    error = _error_in(body, accepted)
+    return (("" if accepted else body) if error is None else _flat(error))[:4000]
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -47,39 +84,85 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
                 return max(0.0, seconds)
         except (KeyError, ValueError):
             continue
+    until = _timestamp(named.get("retry-after", ""))
+    # By the server's own clock, since ours may be minutes off.
+    return None if until is None else max(0.0, until - (_timestamp(named.get("date", "")) or time.time()))
+
+
+def _timestamp(date: str) -> float | None:
     try:
-        return max(0.0, parsedate_to_datetime(named["retry-after"]).timestamp() - time.time())
-    except (KeyError, ValueError):
+        moment = parsedate_to_datetime(date)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
         return None
 
 
-def _classify(status: int, body: str) -> tuple[Fault, str]:
-    # The body comes first: servers send overflows as 500 and spent quotas as 429.
+def _classify(status: int, words: str, key_mend: str) -> tuple[Fault, str]:
+    # The words come first: servers send overflows as 500, spent quotas as 429 and moderation as 403.
+    ours = status < 500  # a gateway's 502 may quote a complaint about its own key
     rules: list[tuple[object, Fault, str]] = [
-        (_OVERFLOW.search(body), "overflow", ""),
-        (status == 402 or _QUOTA.search(body), "fatal", "add credit or raise the quota"),
-        (status in (401, 403) or _KEY.search(body), "fatal", "check the key and what it may use"),
-        (status in (404, 405) or _MODEL.search(body), "fatal", "check the model's name and the URL"),
+        (status == 402 or _QUOTA.search(words), "fatal", "add credit or raise the quota"),
+        (status == 429 and _NEVER_FITS.search(words), "rejected", ""),
+        (status in (429, 529), "rate_limit", ""),
+        (_OVERFLOW.search(words), "overflow", ""),
+        (status in (200, 400, 403) and _FLAGGED.search(words), "rejected", ""),
+        (status in (401, 403) or (ours and _KEY.search(words)), "fatal", key_mend),
+        (
+            status in (404, 405) or (ours and _MODEL.search(words)),
+            "fatal",
+            "check the model's name and the URL",
+        ),
+        (status == 407, "fatal", "check the password of the proxy"),
         (300 <= status < 400, "fatal", "redirects are not followed, so give the final URL"),
-        (status in (429, 529) or (status == 200 and _RATE.search(body)), "rate_limit", ""),
-        (400 <= status < 500 and status not in (408, 409, 425), "rejected", ""),
+        (status == 200 and _RATE.search(words), "rate_limit", ""),
+        (400 <= status < 500 and status not in (408, 409, 424, 425, 499), "rejected", ""),
     ]
     return next(((fault, mend) for applies, fault, mend in rules if applies), ("transient", ""))
 
 
-def _explanation(body: str) -> tuple[str, int | None]:
-    """The server's own words, and the status that a gateway put inside a 200."""
+def _error_in(body: str, accepted: bool) -> Any:
+    """The part of a JSON body that describes the failure, or None."""
     try:
-        error = load_json(body)
+        data = load_json(body)
     except ValueError:
-        page = body.lstrip().startswith("<")
-        return "a web page, not JSON" if page else one_line(body, 200) or "an empty body", None
-    if isinstance(error, list) and error:
-        error = error[0]
+        return None
+    if isinstance(data, list) and data:
+        data = data[0]
+    if not isinstance(data, dict):
+        return None if accepted else data
+    choices = data.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+    error = data.get("error") or choice.get("error") or data.get("Error")
     if isinstance(error, dict):
-        error = error.get("error") or error
-    if not isinstance(error, dict):
-        return one_line(str(error), 300), None
-    code = error.get("code")
-    said = error.get("message") or error.get("detail") or body
-    return one_line(str(said), 300).rstrip("."), code if isinstance(code, int) and 400 <= code < 600 else None
+        return error
+    return data if error or not accepted or data.get("object") == "error" else None
+
+
+def _flat(value: Any, depth: int = 8) -> str:
+    if not isinstance(value, dict | list):
+        return str(value)
+    if not depth:
+        return ""
+    if isinstance(value, list):
+        return " ".join(_flat(part, depth - 1) for part in value)
+    return " ".join(f"{key}: {_flat(part, depth - 1)}" for key, part in value.items() if key not in _QUOTES)
+
+
+def _status_in(error: Any) -> int | None:
+    """The status that a gateway put inside a 200."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else None
+
+
+def _summary(error: Any, body: str) -> str:
+    if error is None:
+        if body.lstrip().startswith("<"):
+            return "a web page, not JSON"
+        return one_line(body[:1000], 200) or "an empty body"
+    if isinstance(error, dict):
+        said = next(
+            (error[key] for key in ("message", "Message", "detail", "error") if error.get(key)), error
+        )
+        metadata = error.get("metadata")  # OpenRouter keeps the real cause here
+        error = [said, metadata.get("raw", "") if isinstance(metadata, dict) else ""]
+    return one_line(_flat(error)[:1000], 300).rstrip(".")

@@ -6,31 +6,40 @@ import os
 import urllib.request
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import aiohttp
 import msgspec
 from yarl import URL
 
 from unlost.errors import InputError, ModelError
-from unlost.models.faults import model_error
+from unlost.models.faults import CHECK_THE_KEY, LARGEST_ERROR, model_error, timed_out
+from unlost.models.redact import Redactor
 from unlost.text import load_json, one_line
 
 T = TypeVar("T")
 
+LARGEST_RESPONSE = 32 * 2**20  # bytes, unpacked
 _CONNECT_SECONDS = 10
-# Local servers are given keys like "none" and "ollama". Hiding those would change a model's answer.
-_SHORTEST_SECRET = 8
 
 
 class Client:
     def __init__(
-        self, model: str, base_url: str, headers: Mapping[str, str], secrets: Iterable[str], timeout: float
+        self,
+        model: str,
+        base_url: str,
+        headers: Mapping[str, str],
+        secrets: Iterable[str],
+        timeout: float,
+        key_mend: str = CHECK_THE_KEY,
     ) -> None:
+        """`key_mend` is what to tell the user if the server wants another key."""
         self._model = model
         self._base_url = base_url
         self._headers = {"Content-Type": "application/json", "User-Agent": "unlost", **headers}
-        self._secrets = [secret.encode() for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        self._proxy = _proxy_for(base_url)
+        self._redact = Redactor([*secrets, unquote(urlsplit(self._proxy or "").password or "")])
+        self._key_mend = key_mend
         self._timeout = timeout
         self._session: aiohttp.ClientSession | None = None
 
@@ -40,14 +49,13 @@ class Client:
             raise InputError(
                 f"the key for {self._model} holds a line break or an odd character; set it again"
             )
-        proxy = _proxy_for(self._base_url)
-        await self._knock(URL(proxy or self._base_url))
+        await self._knock(self._proxy or self._base_url)
         self._session = aiohttp.ClientSession(
             headers=self._headers,
-            proxy=proxy,
+            proxy=self._proxy,
             connector=aiohttp.TCPConnector(limit=0),  # the throttle sets the limit
             cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=self._timeout),
+            timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=_CONNECT_SECONDS),
         )
 
     async def close(self) -> None:
@@ -70,37 +78,44 @@ class Client:
             async with self._session.request(
                 method, self._base_url + path, data=data, headers=headers, allow_redirects=False
             ) as response:
-                raw = self._hide(await response.read())
-        except TimeoutError:
-            message = (
-                f"{self._model} gave no answer in {self._timeout:g} s; raise --timeout if it needs longer"
-            )
-            raise ModelError(message, may_be_billed=True) from None
-        except aiohttp.ClientError as error:
-            cause = one_line(self._hide(str(error).encode(errors="replace")).decode(), 200)
-            sent = not isinstance(error, aiohttp.ClientConnectorError)
-            message = f"the connection to {self._model} failed: {cause or type(error).__name__}"
-            raise ModelError(message, may_be_billed=sent) from None
+                raw = await self._read_within_limit(response)
+        except (TimeoutError, aiohttp.ClientError) as error:
+            raise self._no_response(error) from None
         if 200 <= response.status < 300:
             try:
-                return read(load_json(raw))
+                return read(load_json(self._redact.reply(raw)))
             except (ValueError, LookupError, TypeError, AttributeError):
                 pass
-        headers = {
-            name: self._hide(value.encode(errors="replace")).decode()
-            for name, value in response.headers.items()
-        }
-        raise model_error(self._model, response.status, headers, raw.decode(errors="replace"))
+        headers = {name: self._redact.error(value) for name, value in response.headers.items()}
+        text = self._redact.error(raw[:LARGEST_ERROR].decode(errors="replace"))
+        raise model_error(self._model, response.status, headers, text, self._key_mend)
 
-    def _hide(self, data: bytes) -> bytes:
-        for secret in self._secrets:
-            data = data.replace(secret, b"[key]")
-        return data
+    async def _read_within_limit(self, response: aiohttp.ClientResponse) -> bytes:
+        chunks, size = [], 0
+        while chunk := await response.content.readany():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) > LARGEST_RESPONSE:
+                message = f"{self._model} sent more than {LARGEST_RESPONSE >> 20} MiB, which is not a reply"
+                raise ModelError(message, "rejected", may_be_billed=True)
+        return b"".join(chunks)
 
-    async def _knock(self, url: URL) -> None:
+    def _no_response(self, error: Exception) -> ModelError:
+        unsent = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+        if isinstance(error, TimeoutError) and not unsent:
+            return timed_out(self._model, self._timeout)
+        cause = one_line(self._redact.error(str(error)), 200) or type(error).__name__
+        message = f"the connection to {self._model} failed: {cause}"
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            return ModelError(f"{message}; set SSL_CERT_FILE if it has an authority of its own", "fatal")
+        return ModelError(message, may_be_billed=not unsent)
+
+    async def _knock(self, address: str) -> None:
         try:
+            url = URL(address)
             async with asyncio.timeout(_CONNECT_SECONDS):
                 _, writer = await asyncio.open_connection(url.host, url.port)
+        except ValueError:
+            raise InputError(f"the address of {self._model}, or of its proxy, is not valid") from None
         except OSError as error:
             number = error.errno or 0
             cause = os.strerror(number) if number > 0 else error.strerror or "no answer"
@@ -116,7 +131,8 @@ def _proxy_for(url: str) -> str | None:
     parts = urlsplit(url)
     host = parts.hostname or ""
     try:
-        loopback = ipaddress.ip_address(host).is_loopback
+        address = ipaddress.ip_address(host)
+        loopback = address.is_loopback or address.is_unspecified
     except ValueError:
         loopback = host == "localhost"
     if loopback or urllib.request.proxy_bypass(host):

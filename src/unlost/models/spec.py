@@ -10,7 +10,7 @@ from unlost.errors import InputError
 
 # Only an @ before a URL splits, since some model names hold one: `claude-sonnet-4@20250514`.
 _URL = re.compile(r"@(?=https?://)", re.I)
-_BARE_ADDRESS = re.compile(r"@(?:localhost|[\w.-]+:\d+)(?:/|$)")
+_BARE_ADDRESS = re.compile(r"@(?:(?:localhost|[\w.-]+:\d+)(?:/|$)|\w+://|[\w-]+\.[\w./-]+/v\d\w*/?$)")
 
 
 class Spec(Struct, frozen=True):
@@ -29,8 +29,9 @@ class Spec(Struct, frozen=True):
                 f"{head!r} is not a model spec; write provider:NAME, such as openai:gpt-4o-mini, "
                 "openai:NAME@http://localhost:8000/v1 or local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
             )
-        if _BARE_ADDRESS.search(name):
-            raise InputError(f"the address in {head!r} has no scheme; write @http://... or @https://...")
+        if _BARE_ADDRESS.search(name):  # not quoted, since it may hold a password
+            model = head.partition("@")[0]
+            raise InputError(f"the address after {model!r} has no scheme; write @http://... or @https://...")
         return cls(text, provider, name, url)
 
 
@@ -41,9 +42,9 @@ def checked_url(url: str) -> str:
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
-    if not usable:
+    if not usable or "#" in url or " " in url or not url.isprintable():
         raise InputError("a model's address is not a URL; write it like http://localhost:8000/v1")
-    if parts.username or parts.password or parts.query:
+    if parts.username or parts.password or "?" in url:
         raise InputError(
             f"the URL for {parts.hostname} holds a password or a query, which would be stored with the run; "
             "give keys in the environment"

@@ -1,0 +1,86 @@
+import json
+import time
+from email.utils import formatdate
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unlost.models.faults import model_error, retry_after
+
+
+def error(message, **fields):
+    return {"error": {"message": message, **fields}}
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "fault"),
+    [
+        (
+            400,
+            [error("The input token count (9) exceeds the maximum number of tokens allowed (8)")],
+            "overflow",
+        ),
+        (400, {"Error": {"Message": "Input is too long for requested model."}}, "overflow"),
+        (200, error("maximum context length is 8", code=400), "overflow"),
+        (
+            400,
+            {"object": "error", "message": "The prompt is longer than the maximum model length"},
+            "overflow",
+        ),
+        (429, error("input token count per minute exceeds your quota"), "rate_limit"),
+        (429, error("Request too large for m on tokens per min (TPM)"), "rejected"),
+        (429, error("Quota exceeded", details=[{"quotaId": "GenerateRequestsPerDayPerProject"}]), "fatal"),
+        (529, error("Overloaded"), "rate_limit"),
+        (200, error("busy", code="429"), "rate_limit"),
+        (200, {"error": "Rate limit reached"}, "rate_limit"),
+        (200, {"choices": [{"error": {"code": 402, "message": "pay"}}]}, "fatal"),
+        (400, error("Your credit balance is too low"), "fatal"),
+        (400, [error("API key not valid. Please pass a valid API key.")], "fatal"),
+        (400, error("m is not a valid model ID"), "fatal"),
+        (403, error("Country not supported"), "fatal"),
+        (403, error("Key limit exceeded"), "fatal"),
+        (403, error("Your input was flagged"), "rejected"),
+        (200, error("Blocked", code=403, type="content_policy_violation"), "rejected"),
+        (400, error("The response was filtered", code="content_filter"), "rejected"),
+        (422, {"detail": [{"msg": "bad field", "input": "unknown model, prompt is too long"}]}, "rejected"),
+        (502, error("upstream said authentication_error"), "transient"),
+        (408, error("timeout"), "transient"),
+    ],
+)
+def test_classification(status, body, fault):
+    assert model_error("m", status, {}, json.dumps(body)).fault == fault
+
+
+def test_the_message_is_one_safe_line_in_the_servers_words():
+    body = json.dumps(error("Provider error\x1b[2J\n", metadata={"raw": "the real cause"}))
+    assert str(model_error("m", 400, {}, body)) == "m answered 400: Provider error [2J the real cause"
+    assert str(model_error("m", 502, {}, "<html>")) == "m answered 502: a web page, not JSON"
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"), [("2", 2), ("-1", 0), ("inf", None), ("nan", None), ("soon", None)]
+)
+def test_retry_after(value, seconds):
+    assert retry_after({"Retry-After": value}) == seconds
+
+
+def test_retry_after_as_a_date_or_in_googles_body():
+    assert 3000 < retry_after({"Retry-After": formatdate(time.time() + 3600, usegmt=True)}) <= 3600
+    body = json.dumps([error("quota", details=[{"retryDelay": "34s"}])])
+    assert model_error("m", 429, {}, body).retry_after == 34
+
+
+_KEYS = st.sampled_from(["error", "message", "code", "choices", "metadata", "raw", "detail"])
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(_KEYS, inner),
+    max_leaves=8,
+)
+
+
+@given(st.sampled_from([200, 400, 429, 500]), _JSON.map(json.dumps) | st.text(), st.text())
+def test_any_body_becomes_a_short_error(status, body, wait):
+    message = str(model_error("m", status, {"Retry-After": wait}, body))
+    assert len(message.splitlines()) == 1
+    assert len(message) < 400
