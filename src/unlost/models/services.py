@@ -115,13 +115,13 @@ def access(spec: Spec) -> Access:
     service, url = SERVICES[spec.provider], address(spec)
     own, (usual, usual_header) = key_variable(url), next(iter(service.keys.items()))
     if key := read(own):
-        return Access(key, _header(usual_header, key), f"check {own}")
+        return Access(key, _header(usual_header, key), f"check the key in {own}")
     variable = next(filter(read, service.keys), None)
     belongs_here = same_server(url, _configured_url(service))
     if variable and belongs_here:
         account = {header: read(name) for name, header in service.account.items() if read(name)}
         headers = _header(service.keys[variable], read(variable)) | account
-        return Access(read(variable), headers, f"check {variable} and what it may use")
+        return Access(read(variable), headers, f"check the key in {variable} and what it may use")
     if variable:
         mend = withheld(variable, service.url_variable, url)
     else:
