@@ -51,7 +51,7 @@ def checkout(rng: Random) -> Draft:
             ),
             Fact(
                 f"An order of {free} or more units sold, counting free ones, "
-                "<ships for nothing|is sent at no charge>.",
+                "<pays no delivery charge|has its postage waived>.",
                 f"units >= {free}",
                 "False",
                 f"units > {free}",
