@@ -7,7 +7,6 @@ Exits with 1 if a reference fails, or if a solution that ignores a shard passes.
 
 import argparse
 import asyncio
-import gzip
 import json
 import statistics
 import sys
@@ -16,18 +15,13 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+from references import code_solutions
+
 from unlost.chat import Message
 from unlost.item import Item
 from unlost.tasks.code import Code
 from unlost.tasks.code.starter import DRAFTERS
 from unlost.tasks.code.starter.draft import as_shape
-
-# The paper's items hold no solutions, and HumanEval's file has none for this one.
-MATRIX_SUM = """\
-class Solution:
-    def matrixSum(self, nums: List[List[int]]) -> int:
-        return sum(map(max, zip(*map(sorted, nums))))
-"""
 
 
 async def score(task, item, reply):
@@ -93,18 +87,16 @@ async def timing(task, label, pairs):
 async def main(data, seeds, show):
     task = Code()
     await task.prepare([])
-    with gzip.open(data / "benchmarks/HumanEval.jsonl.gz") as file:
-        problems = list(map(json.loads, file))
-    solutions = {
-        f"sharded-{each['task_id']}": each["prompt"] + each["canonical_solution"] for each in problems
-    }
+    solutions = code_solutions(data)
     records = json.loads((data / "sharded/paper_sample.json").read_bytes())
     items = {record["task_id"]: task.read(record) for record in records if record["task"] == "code"}
-    humaneval = [(item, solutions[name]) for name, item in items.items() if name in solutions]
+    humaneval = [(item, solutions[name]) for name, item in items.items() if "HumanEval" in name]
     contest = items["sharded-livecodebench/2728"]
     right, wrong = starter_pairs(seeds)
     held = [
-        await expect(task, "paper items whose reference passes", [*humaneval, (contest, MATRIX_SUM)], 1),
+        await expect(
+            task, "paper items whose reference passes", [*humaneval, (contest, solutions[contest.id])], 1
+        ),
         await expect(task, "starter items whose reference passes", right, 1),
         await expect(task, "solutions that ignore a shard and fail", wrong, 0),
     ]

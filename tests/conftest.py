@@ -62,6 +62,7 @@ def no_backoff(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     """No test may reach a paid service through the developer's environment."""
+    endings = ("_API_KEY", "_BASE_URL", "_OPENAI_ENDPOINT", "_AUTH_TOKEN", "_AD_TOKEN")
     for name in os.environ:
-        if name.endswith(("_API_KEY", "_BASE_URL", "_OPENAI_ENDPOINT")) or name.startswith("UNLOST_KEY_"):
+        if name.endswith(endings) or name.startswith(("UNLOST_KEY_", "AWS_", "GOOGLE_", "OLLAMA_")):
             monkeypatch.delenv(name)

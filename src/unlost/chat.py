@@ -77,6 +77,7 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     cache_read_tokens: int | None = None
     cache_write_tokens: int | None = None
     reasoning_tokens: int | None = None
+    dollars: float | None = None  # where the server says what it charged
 
 
 class Call(Struct, frozen=True, omit_defaults=True):

@@ -8,7 +8,7 @@ from aiohttp import web
 from support.calls import answer, ask, opened, refusal
 from support.server import completion, failure
 
-from unlost.chat import Context, Usage
+from unlost.chat import Context
 from unlost.errors import InputError
 from unlost.models import services
 from unlost.models.redact import Redactor
@@ -196,4 +196,4 @@ async def test_openrouters_own_cost_is_recorded(serve, name, reported, cost):
     server = serve(lambda _: completion("hi") | {"usage": usage})
     async with opened(f"openrouter:{name}@{server.url}") as model:
         await ask(model, context=Context(recorder=calls.append))
-    assert [(call.cost, call.usage) for call in calls] == [(pytest.approx(cost), Usage(10**6, 0))]
+    assert [(call.cost, call.usage.input_tokens) for call in calls] == [(pytest.approx(cost), 10**6)]

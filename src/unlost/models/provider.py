@@ -143,7 +143,9 @@ class Provider(ABC):
             started = time.perf_counter()
             try:
                 reply = _reasoning_apart(await self.send(request))
-                cost = self.price(reply.usage) if self.price else None
+                cost = reply.usage.dollars
+                if cost is None and self.price:
+                    cost = self.price(reply.usage)
                 return reply, round(time.perf_counter() - started, 4), cost
             except ModelError as error:
                 cost = None if error.may_be_billed else 0.0

@@ -1,0 +1,77 @@
+"""All seven tasks, through the whole loop, in all six settings."""
+
+import json
+
+import pytest
+from support.server import completion, said_by
+from support.sums import write_lines
+
+import unlost
+from unlost import plugins
+from unlost.simulation.settings import SETTINGS
+from unlost.tasks import load_task
+
+
+def right_reply(item):
+    if item.task == "actions":
+        return load_task("actions").reference_reply(item)
+    answer = item.answer[0] if isinstance(item.answer, list) else item.answer
+    return f"```\n{answer}\n```" if item.task in ("code", "database") else str(answer)
+
+
+@pytest.mark.parametrize("task", plugins.names("tasks"))
+@pytest.mark.parametrize("protocol", ["fair", "paper"])
+def test_the_reference_scores_in_full_and_silence_scores_nothing(serve, tmp_path, task, protocol):
+    (item,) = unlost.items("starter:hard", task=task, limit=1)
+    server = serve(lambda body: right_reply(item) if body["model"] == "knows" else "")
+    models = [server.spec("knows"), server.spec("silent")]
+    options = {"task": task, "limit": 1, "repeats": 1, "protocol": protocol, "out": tmp_path / "run"}
+    results = unlost.run("starter:hard", model=models, settings=list(SETTINGS), **options)
+    assert [cell.performance for cell in results.cells] == [100] * 6 + [0] * 6
+    for conversation in results.conversations():
+        if protocol == "fair":
+            told = sorted(index for turn in conversation.turns for index in turn.shards)
+            assert told == list(range(len(item.shards)))
+
+
+def test_a_summary_is_graded_on_its_last_turn_only_and_by_the_judge(serve, tmp_path):
+    (item,) = unlost.items(task="summary", limit=1)
+    turns = len(item.shards)
+    model = serve(lambda body: item.answer if len(said_by("user", body)) < turns else "- Nothing. [1]")
+    helper = serve(lambda body: json.dumps({"coverage": "none", "bullet": None}))
+    options = {"task": "summary", "limit": 1, "repeats": 1, "settings": "sharded", "out": tmp_path / "run"}
+    results = unlost.run(model=model.spec(), user=helper.spec(), judge=helper.spec(), **options)
+    (conversation,) = results.conversations()
+    assert [turn.score for turn in conversation.turns] == [None] * (turns - 1) + [0]
+    assert conversation.best == 0
+    assert {line.role: line.calls for line in results.spend} == {
+        "assistant": turns,
+        "judge": len(item.data["insights"]),
+    }
+
+
+def test_functions_can_be_offered_and_answered_as_native_tools(serve, tmp_path):
+    function = {
+        "name": "maps.route",
+        "parameters": {"type": "dict", "properties": {"to": {"type": "string"}}},
+    }
+    item = {
+        "id": "r",
+        "task": "actions",
+        "instruction": "Route to Oslo.",
+        "shards": ["Find a route.", "To Oslo."],
+    }
+    item |= {"functions": [function], "answer": [{"maps.route": {"to": ["Oslo"]}}]}
+
+    def script(body):
+        city = "Oslo" if "Oslo" in said_by("user", body)[-1] else "Rome"
+        call = {"name": body["tools"][0]["function"]["name"], "arguments": json.dumps({"to": city})}
+        return completion(None, "tool_calls", tool_calls=[{"id": city, "function": call}])
+
+    data = write_lines(tmp_path / "items.jsonl", [item])
+    results = unlost.run(data, model=serve(script).spec(), native_tools=True, repeats=1, out=tmp_path / "run")
+    assert sorted([turn.score for turn in each.turns] for each in results.conversations()) == [
+        [0, 1],
+        [1],
+        [1],
+    ]
