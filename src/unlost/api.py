@@ -59,6 +59,7 @@ class _RunOptions(TypedDict, total=False):
     settings: _Names
     repeats: int
     limit: int
+    column: Mapping[str, str]
     protocol: Literal["fair", "paper"]
     user: str
     judge: str
@@ -79,6 +80,7 @@ class _RunOptions(TypedDict, total=False):
     price: Mapping[str, tuple[float, float]]
     executor: Literal["process", "ray"]
     unsafe_code: bool
+    allow_code: bool
     out: _Path
 
 
@@ -113,10 +115,16 @@ def render(run: Results | _Path, *, format: str = "text", score: Score | None = 
     return _FORMATS[format](run if score in (None, run.score) else load(run.folder, score=score))
 
 
-def items(*datasets: _Path, task: _Names = (), limit: int | None = None, seed: int = 0) -> list[Item]:
+def items(
+    *datasets: _Path,
+    task: _Names = (),
+    limit: int | None = None,
+    seed: int = 0,
+    column: Mapping[str, str] | None = None,
+) -> list[Item]:
     """The checked items of these datasets, or of the starter suite."""
-    config = make_config({"datasets": datasets, "task": task, "limit": limit, "seed": seed})
-    return load_items(config.datasets, config.task, config.limit, config.seed)
+    config = make_config({"datasets": datasets, "task": task, "limit": limit, "seed": seed, "column": column})
+    return load_items(config.datasets, config.task, config.limit, config.seed, config.column)
 
 
 def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:

@@ -8,17 +8,19 @@ from msgspec import Struct
 from unlost.errors import InputError
 
 MAX_SHARDS = 200
-_OWN_KEYS = ("id", "task_id", "task", "instruction", "shards", "answer", "system")
+MAX_CONFIRMATIONS = 5
+_OWN_KEYS = ("id", "task_id", "task", "instruction", "shards", "answer", "system", "confirmations")
 
 
 class Item(Struct, frozen=True):
     id: str
     task: str
     instruction: str
-    shards: tuple[str, ...]  # the first states the goal
+    shards: tuple[str, ...]  # the first states the goal; none in a single-turn set that is not sharded yet
     answer: Any = None
     system: str | None = None  # added to the task's system prompt
     data: dict[str, Any] = {}  # what else the task needs: functions, a schema, tests
+    confirmations: int = 0  # extra turns, in every setting, in which the user only says yes
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> Self:
@@ -32,12 +34,14 @@ class Item(Struct, frozen=True):
             answer=record.get("answer"),
             system=_text("system", record["system"]) if record.get("system") else None,
             data={key: value for key, value in record.items() if key not in _OWN_KEYS},
+            confirmations=_confirmations(record.get("confirmations")),
         )
 
     def to_record(self) -> dict[str, Any]:
-        own = {"id": self.id, "task": self.task, "instruction": self.instruction, "shards": list(self.shards)}
-        system = {"system": self.system} if self.system else {}
-        return {**own, "answer": self.answer, **system, **self.data}
+        own = {"id": self.id, "task": self.task, "instruction": self.instruction}
+        shards = {"shards": list(self.shards)} if self.shards else {}
+        optional = {name: value for name in ("system", "confirmations") if (value := getattr(self, name))}
+        return {**own, **shards, "answer": self.answer, **optional, **self.data}
 
 
 def _text(name: str, value: object) -> str:
@@ -47,9 +51,18 @@ def _text(name: str, value: object) -> str:
     return value
 
 
+def _confirmations(value: object) -> int:
+    text = "0" if value in (None, "") else str(value).strip()
+    if text not in map(str, range(MAX_CONFIRMATIONS + 1)):
+        raise InputError(f"confirmations is wrong; give a whole number from 0 to {MAX_CONFIRMATIONS}")
+    return int(text)
+
+
 def _shards(shards: object) -> tuple[str, ...]:
+    if shards is None:
+        return ()
     if not isinstance(shards, list | tuple) or not shards:
-        raise InputError('shards is missing or not a list; give it as ["the goal", "a fact", ...]')
+        raise InputError('shards is empty or not a list; give it as ["the goal", "a fact", ...]')
     if len(shards) > MAX_SHARDS:
         raise InputError(f"there are {len(shards)} shards; merge them into at most {MAX_SHARDS}")
     # The paper's files wrap each shard in an object.

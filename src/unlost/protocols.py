@@ -48,4 +48,7 @@ PAPER = Protocol(
     expects_unseen_citations=True,
 )
 
+IMPORTED = "imported"
+"""Stands for the protocol of a run that was read from another harness's logs."""
+
 PROTOCOLS = {protocol.name: protocol for protocol in (FAIR, PAPER)}

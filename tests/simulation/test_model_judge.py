@@ -109,7 +109,7 @@ async def test_the_same_answer_to_the_same_item_is_graded_once():
     turns = [Turn((), reply=Message("assistant", text)) for _, text in cases]
     await asyncio.gather(
         *(
-            referee.assess(item, turn, None, single=True, last=True)
+            referee.assess(item, [turn], None, single=True, last=True)
             for (item, _), turn in zip(cases, turns, strict=True)
         )
     )

@@ -13,8 +13,10 @@ def grade(
     protocol: shared.Protocol = None,
     seed: shared.Seed = None,
     limit: shared.Limit = None,
+    column: shared.Columns = None,
     spider_dir: shared.SpiderDir = None,
     unsafe_code: shared.UnsafeCode = None,
+    allow_code: shared.AllowCode = None,
     prompts: shared.Prompts = None,
     concurrency: shared.Concurrency = None,
 ) -> None:
@@ -22,7 +24,7 @@ def grade(
 
     Prints {"task_id", "kind", "answer", "score"} for each, in order.
     """
-    given = dict(locals())
+    given = dict(locals(), column=shared.parse_columns(column))
     given["datasets"] = given.pop("dataset")
     del given["replies"]
 

@@ -1,7 +1,7 @@
 """Options that several commands share. None means not given, so that a config file can speak."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -20,7 +20,7 @@ def argument(metavar: str, text: str) -> Any:
     return typer.Argument(metavar=metavar, help=text, show_default=False)
 
 
-DATASET = "A JSON or JSON Lines file, starter, starter:hard, or paper."
+DATASET = "A JSON, JSON Lines, YAML, CSV, TSV or xlsx file, starter, starter:hard, or paper."
 Run = Annotated[Path, argument("RUN", "The folder of a run.")]
 Tasks = Annotated[list[str] | None, option("NAME", "Only this task; may be repeated. Default: all.")]
 Limit = Annotated[
@@ -39,6 +39,26 @@ SpiderDir = Annotated[Path | None, option("DIR", "Grade queries on these real Sp
 UnsafeCode = Annotated[
     bool | None, switch("--unsafe-code", "Run generated code even where there is no sandbox to be had.")
 ]
+AllowCode = Annotated[
+    bool | None, switch("--allow-code", "Import and run the Python graders that the dataset names.")
+]
+Columns = Annotated[
+    list[str] | None, option("FIELD=HEADER", "Read a field of the items from this column; may be repeated.")
+]
+Score = Annotated[
+    Literal["best", "final"] | None,
+    option("best|final", "Default: final, or best for a run that stopped at correct answers."),
+]
+
+
+def parse_columns(columns: list[str] | None) -> dict[str, str] | None:
+    parsed = {}
+    for column in columns or ():
+        field, _, header = column.partition("=")
+        if not field.strip() or not header.strip():
+            raise InputError(f"--column {column!r} is wrong; write it like 'instruction=Ticket text'")
+        parsed[field.strip()] = header
+    return parsed or None
 
 
 def parse_prices(prices: list[str] | None) -> dict[str, tuple[float, float]] | None:

@@ -11,6 +11,7 @@ def regrade(
     judge: Annotated[str | None, option("rules|SPEC", "Default: the run's own judge.")] = None,
     spider_dir: shared.SpiderDir = None,
     unsafe_code: shared.UnsafeCode = None,
+    allow_code: shared.AllowCode = None,
     prompts: shared.Prompts = None,
     concurrency: shared.Concurrency = None,
     budget: shared.Budget = None,

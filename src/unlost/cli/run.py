@@ -7,6 +7,10 @@ from unlost.cli.exits import finish_run, resumable
 from unlost.cli.options import argument, option, switch
 
 _SETTINGS = "Of full, concat, shuffle-concat, sharded, recap, snowball. Default: full,concat,sharded."
+_CONFIG = (
+    "A TOML file of these options, or one of the paper's experiments: main-table, recap-snowball, "
+    "temperature, gradual-sharding, translation. Flags win over it."
+)
 
 
 def run(
@@ -23,7 +27,11 @@ def run(
         int | None, option("N", "Conversations for each item. Default: 5 (paper: 10).")
     ] = None,
     limit: shared.Limit = None,
-    user: Annotated[str | None, option("scripted|SPEC", "Who reveals the shards. Default: scripted.")] = None,
+    column: shared.Columns = None,
+    user: Annotated[
+        str | None,
+        option("scripted|same|SPEC", "Who reveals the shards; same is the first --model. Default: scripted."),
+    ] = None,
     judge: shared.Judge = None,
     protocol: shared.Protocol = None,
     temperature: Annotated[float | None, option("T", "Of the model under test. Default: 1.")] = None,
@@ -46,6 +54,7 @@ def run(
     native_tools: Annotated[bool | None, switch("--native-tools", "Offer functions as native tools.")] = None,
     spider_dir: shared.SpiderDir = None,
     unsafe_code: shared.UnsafeCode = None,
+    allow_code: shared.AllowCode = None,
     prompts: shared.Prompts = None,
     concurrency: shared.Concurrency = None,
     retries: Annotated[int | None, option("N", "Further attempts at a call that failed. Default: 8.")] = None,
@@ -56,14 +65,14 @@ def run(
     price: shared.Prices = None,
     executor: Annotated[str | None, option("process|ray", "Where to play. Default: process.")] = None,
     out: Annotated[Path | None, option("DIR", "The run's folder. Default: one under runs/.")] = None,
-    config: Annotated[Path | None, option("FILE", "A TOML file of these options; flags win over it.")] = None,
+    config: Annotated[Path | None, option("FILE", _CONFIG)] = None,
     dry_run: Annotated[bool, switch("--dry-run", "Count the calls and the cost, and call nothing.")] = False,
 ) -> None:
     """Play conversations, grade them and print the report.
 
     The same command resumes a run that was stopped. More repeats, items, settings or models are added to it.
     """
-    given = dict(locals(), price=shared.parse_prices(price))
+    given = dict(locals(), price=shared.parse_prices(price), column=shared.parse_columns(column))
     del given["config"], given["dry_run"]
 
     import asyncio

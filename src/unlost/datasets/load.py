@@ -1,7 +1,7 @@
 """From the names of datasets to checked items."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,11 @@ _task = cache(load_task)
 
 
 def load_items(
-    datasets: Sequence[str], tasks: Sequence[str] = (), limit: int | None = None, seed: int = 0
+    datasets: Sequence[str],
+    tasks: Sequence[str] = (),
+    limit: int | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
 ) -> list[Item]:
     """The items of these tasks (or of all), at most `limit` of each task from each dataset."""
     for name in tasks:

@@ -14,7 +14,7 @@ from unlost.datasets.files import read_text
 from unlost.errors import InputError
 from unlost.models.provider import ModelOptions
 from unlost.protocols import PROTOCOLS
-from unlost.simulation.settings import SETTINGS
+from unlost.simulation.settings import setting_named
 from unlost.text import choices
 
 Positive = Annotated[int, Meta(ge=1, le=10**9)]
@@ -31,6 +31,7 @@ class Config(Struct, frozen=True, kw_only=True):
     settings: tuple[str, ...] = ("full", "concat", "sharded")
     repeats: Positive = 5
     limit: Positive | None = None
+    column: dict[str, str] = {}  # for a field of an item, the header of the column that holds it
 
     # How to measure: see METHOD below.
     protocol: str = "fair"
@@ -55,6 +56,7 @@ class Config(Struct, frozen=True, kw_only=True):
     price: dict[str, tuple[Dollars, Dollars]] = {}
     executor: Literal["process", "ray"] = "process"
     unsafe_code: bool = False
+    allow_code: bool = False
     out: str | None = None
 
     @property
@@ -78,6 +80,7 @@ METHOD = (
     *("protocol", "user", "judge", "temperature", "user_temperature", "seed"),
     *("max_tokens", "reasoning_max_tokens", "effort", "native_tools"),
 )
+_EXPERIMENTS = Path(__file__).with_name("experiments")
 _LISTS = ("datasets", "model", "strategy", "task", "settings", "reasoning_model")
 
 
@@ -95,6 +98,8 @@ def make_config(options: Mapping[str, Any], file: Path | None = None) -> Config:
     except msgspec.ValidationError as error:
         problem, _, where = str(error).replace("`", "").partition(" - at $.")
         raise InputError(f"{flag(where)} is wrong: {problem[0].lower()}{problem[1:]}") from None
+    if config.user == "same" and config.model:
+        config = msgspec.structs.replace(config, user=config.model[0])
     _check(config)
     return config
 
@@ -104,11 +109,11 @@ def flag(name: str) -> str:
 
 
 def _check(config: Config) -> None:
-    for setting in config.settings:
-        if setting not in SETTINGS:
-            raise InputError(f"unknown setting {setting!r}; {choices(setting, SETTINGS)}")
+    for name in config.settings:
+        if setting_named(name).user_temperature is not None and "user" not in config.helpers:
+            raise InputError(f"the setting {name!r} needs a model as user; give --user SPEC or --user same")
     for role, spec in config.helpers.items():
-        if ":" not in spec:
+        if ":" not in spec and (role, spec) != ("user", "same"):
             raise InputError(
                 f"--{role} {spec!r} is not known; give {getattr(Config(), role)} or a model spec"
             )
@@ -144,8 +149,20 @@ def _plain(value: object) -> object:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def _experiment(path: Path) -> Path:
+    """The config file that ships under this name, if there is one."""
+    shipped = {file.stem: file for file in _EXPERIMENTS.glob("*.toml")}
+    if path.suffix or path.parent != Path():
+        return path
+    if path.name not in shipped:
+        raise InputError(
+            f"there is no config file or experiment {path.name!r}; {choices(path.name, shipped)}"
+        )
+    return shipped[path.name]
+
+
 def _from_file(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+    text = read_text(path if path.is_file() else _experiment(path))
     try:
         options = _tidy(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -154,4 +171,6 @@ def _from_file(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error}") from None
     if "unsafe_code" in options:
         raise InputError(f"{path}: a file cannot switch off the sandbox; give --unsafe-code yourself")
+    if "allow_code" in options:
+        raise InputError(f"{path}: a file cannot allow a dataset's code; give --allow-code yourself")
     return options

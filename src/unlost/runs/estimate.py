@@ -11,7 +11,7 @@ from unlost.chat import Usage
 from unlost.item import Item
 from unlost.runs.stage import Stage
 from unlost.simulation.conversation import Key
-from unlost.simulation.settings import SETTINGS, system_prompt
+from unlost.simulation.settings import PROMPTS, Setting, setting_named, system_prompt
 from unlost.simulation.user import SPARE_TURNS
 
 _HELPER_PROMPT = 250  # tokens
@@ -42,7 +42,9 @@ def estimate(stage: Stage, jobs: Iterable[list[Key]]) -> Estimate:
     calls, cost = (Counter[str](), Counter[str]()), [0.0, 0.0]
     for (model, item, setting, extends), times in alike.items():
         for end, guess in enumerate((_LOW, _HIGH)):
-            for role, spec, usage in _calls(stage, model, stage.items[item], setting, extends, guess):
+            for role, spec, usage in _calls(
+                stage, model, stage.items[item], setting_named(setting), extends, guess
+            ):
                 calls[end][role] += times
                 price = stage.pool[spec].price
                 cost[end] += times * ((price and price(usage)) or 0.0)
@@ -53,22 +55,25 @@ def estimate(stage: Stage, jobs: Iterable[list[Key]]) -> Estimate:
 
 
 def _calls(
-    stage: Stage, model: str, item: Item, setting: str, extends: bool, guess: _Guess
+    stage: Stage, model: str, item: Item, setting: Setting, extends: bool, guess: _Guess
 ) -> Iterator[tuple[str, str, Usage]]:
     task, helpers = stage.referees[item.task].task, stage.plan.config.helpers
-    messages = _messages(stage, item, setting, guess)
+    messages = _messages(stage, setting.as_told(item), setting, guess)
+    told = len(messages)
+    if guess.long:
+        messages += [len(PROMPTS["confirm"])] * item.confirmations
     written = stage.max_tokens(model) if guess.long else min(30, stage.max_tokens(model))
     shown = min(written, stage.plan.config.max_tokens)  # reasoning is not sent back
-    fixed = system_prompt(SETTINGS[setting], task, item) + msgspec.json.encode(task.tools(item)).decode()
+    fixed = system_prompt(setting, task, item) + msgspec.json.encode(task.tools(item)).decode()
     size = round(len(fixed) / guess.characters_a_token)
     provider = stage.pool[model]
-    first = len(messages) - 1 if extends and not provider.has_side_effects else 0
+    first = told - 1 if extends and not provider.has_side_effects else 0
     for turn, characters in enumerate(messages):
         size += round(characters / guess.characters_a_token) + 8
         if turn >= first:
             yield "assistant", model, Usage(size, written)
             for role, spec in helpers.items():
-                if _is_called(role, stage, item, setting, turn, len(messages)):
+                if _is_called(role, stage, item, setting, turn, told):
                     read = _HELPER_PROMPT + (size if role == "user" else shown)
                     reply = stage.max_tokens(spec) if guess.long and stage.reasons(spec) else _HELPER_REPLY
                     yield from [(role, spec, Usage(read, reply))] * (2 if guess.long else 1)
@@ -77,21 +82,21 @@ def _calls(
             return
 
 
-def _messages(stage: Stage, item: Item, setting: str, guess: _Guess) -> list[int]:
+def _messages(stage: Stage, item: Item, setting: Setting, guess: _Guess) -> list[int]:
     """The length of each user message."""
     task, everything = stage.referees[item.task].task, range(len(item.shards))
-    if SETTINGS[setting].form != "sharded":
-        return [len(task.full(item) if setting == "full" else task.concat(item, everything))]
+    if setting.form != "sharded":
+        return [len(task.full(item) if setting.base == "full" else task.concat(item, everything))]
     sizes = [len(task.shard(item, index)) for index in everything]
     if guess.long and "user" in stage.plan.config.helpers and not task.scripted:
         sizes += [60] * SPARE_TURNS
-    if setting == "snowball":
+    if setting.base == "snowball":
         return list(accumulate(sizes))
-    return sizes + [len(task.concat(item, everything))] * SETTINGS[setting].extra_turns
+    return sizes + [len(task.concat(item, everything))] * setting.extra_turns
 
 
-def _is_called(role: str, stage: Stage, item: Item, setting: str, turn: int, turns: int) -> bool:
+def _is_called(role: str, stage: Stage, item: Item, setting: Setting, turn: int, turns: int) -> bool:
     task = stage.referees[item.task].task
     if role == "user":
-        return not task.scripted and 0 < turn < turns - SETTINGS[setting].extra_turns
+        return not task.scripted and 0 < turn < turns - setting.extra_turns
     return turn == turns - 1 if task.graded_on_last_turn else not task.scripted

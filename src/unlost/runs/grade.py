@@ -31,7 +31,10 @@ class Graded(Struct, frozen=True):
 
 async def grade_file(config: Config, path: Path, emit: Callable[[Graded], None]) -> None:
     """Emit the grade of each reply, in the file's order."""
-    items = {item.id: item for item in load_items(config.datasets, limit=config.limit, seed=config.seed)}
+    items = {
+        item.id: item
+        for item in load_items(config.datasets, limit=config.limit, seed=config.seed, columns=config.column)
+    }
     replies = list(_read_replies(path, items))
     used = list({item.id: item for item, _ in replies}.values())
     stage = Stage(Plan(config, used, read_prompts(config.prompts)), roles=("judge",))
@@ -53,7 +56,7 @@ async def grade_file(config: Config, path: Path, emit: Callable[[Graded], None])
 async def _grade(stage: Stage, item: Item, reply: Message) -> Graded:
     turn = Turn((), reply=reply)
     try:
-        await stage.referees[item.task].assess(item, turn, stage.judge, single=True, last=True)
+        await stage.referees[item.task].assess(item, [turn], stage.judge, single=True, last=True)
     except (HarnessError, ModelError) as error:
         raise RunStopped(f"a reply to {item.id!r} could not be graded: {error}") from error
     assert turn.kind

@@ -14,8 +14,8 @@ from unlost.item import Item
 from unlost.protocols import PROTOCOLS
 from unlost.runs.config import Config
 from unlost.runs.prompt_files import read_prompts
-from unlost.simulation import settings
 from unlost.simulation.conversation import Key
+from unlost.simulation.settings import setting_named
 from unlost.tasks.base import TaskOptions
 from unlost.text import digest
 
@@ -27,7 +27,11 @@ class Plan(Struct, frozen=True):
 
     @classmethod
     def make(cls, config: Config) -> Self:
-        items = load_items(config.datasets, config.task, config.limit, config.seed)
+        items = load_items(config.datasets, config.task, config.limit, config.seed, config.column)
+        if whole := next((item for item in items if not item.shards), None):
+            raise InputError(
+                f"the item {whole.id!r} has no shards; give it some, or make them with `unlost shard`"
+            )
         if not config.model:
             raise InputError(
                 "there is no model to measure; name one, such as --model openai:gpt-4o-mini or "
@@ -55,6 +59,7 @@ class Plan(Struct, frozen=True):
             native_tools=config.native_tools,
             spider_dir=config.spider_dir,
             unsafe_code=config.unsafe_code,
+            allow_code=config.allow_code,
         )
 
     def by_task(self) -> dict[str, list[Item]]:
@@ -72,8 +77,8 @@ class Plan(Struct, frozen=True):
         config = self.config
         items = [item for row in zip_longest(*self.by_task().values()) for item in row if item]
         chains: dict[str, list[str]] = {}
-        for name in sorted(config.settings, key=lambda name: bool(settings.SETTINGS[name].extends)):
-            chains.setdefault(settings.SETTINGS[name].extends or name, []).append(name)
+        for name in sorted(config.settings, key=lambda name: bool(setting_named(name).extends)):
+            chains.setdefault(setting_named(name).extends or name, []).append(name)
         for repeat in range(config.repeats):
             for item, model, strategy, chain in product(
                 items, config.model, config.strategy, chains.values()

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from unlost.errors import InputError
+from unlost.protocols import IMPORTED
 from unlost.runs.config import make_config
 from unlost.runs.plan import Plan
 from unlost.runs.prompt_files import read_prompts
@@ -16,8 +17,9 @@ from unlost.runs.stage import Stage
 from unlost.runs.store import Store
 from unlost.runs.writer import Writer
 from unlost.simulation.conversation import Conversation, Key
-from unlost.simulation.settings import SETTINGS, is_last
+from unlost.simulation.settings import is_last, setting_named
 
+_ASKED_ANEW = ("budget", "unsafe_code", "allow_code", "prompts")
 _STOPPED_TOO_SOON = "it stopped at an answer that no longer counts as correct, so it has to be played again"
 
 
@@ -42,9 +44,11 @@ async def regrade(source: Path, options: Mapping[str, Any], watch: Watcher) -> P
 
 def _plan(store: Store, options: Mapping[str, Any]) -> Plan:
     before = store.meta("config")
+    if store.meta("method", {}).get("protocol") == IMPORTED:
+        raise InputError(f"{store.folder} was imported, and keeps its logged grades; use `unlost grade`")
     if before is None:
         raise InputError(f"the run in {store.folder} has not started yet; wait for its first conversation")
-    kept = {name: value for name, value in before.items() if name not in ("budget", "unsafe_code", "prompts")}
+    kept = {name: value for name, value in before.items() if name not in _ASKED_ANEW}
     kept |= {"out": f"{store.folder.resolve()}-regraded", "price": {}, "reasoning_model": ()}
     config = make_config(kept | {name: value for name, value in options.items() if value is not None})
     # The assistant's prompts are history. Those of a judge are today's, or the user's.
@@ -68,14 +72,14 @@ class _Replay(Stage):
     async def play(self, key: Key, earlier: Conversation | None) -> Conversation:
         conversation = self._source.conversation(key)
         assert conversation
-        item = self.items[key.item]
+        item, setting = self.items[key.item], setting_named(key.setting)
         referee = self.referees[item.task]
         with self.failures_into(conversation):
             await self.simulation.reassess(conversation, item, referee)
             turns = conversation.turns
             if conversation.status == "done" and not (
-                is_last(SETTINGS[key.setting], item, turns) or any(map(referee.ends, turns))
+                is_last(setting, item, turns) or any(map(referee.ends, turns))
             ):
                 conversation = replace(conversation, status="error", error=_STOPPED_TOO_SOON)
-        referee.score(conversation)
+        referee.score(conversation, setting.as_told(item))
         return conversation

@@ -17,7 +17,7 @@ from unlost.runs.stage import Executor, Stage, opened
 from unlost.runs.store import FILE, Store
 from unlost.runs.writer import Writer
 from unlost.simulation.conversation import Conversation, Key
-from unlost.simulation.settings import SETTINGS
+from unlost.simulation.settings import setting_named
 
 ERRORS_IN_A_ROW = 20
 """So many failures of one model mean that its server is gone, and that going on would only waste time."""
@@ -132,7 +132,7 @@ class _Runner:
     async def _play(self, job: list[Key]) -> None:
         earlier = None
         for key in job:
-            if earlier is None and (base := SETTINGS[key.setting].extends):
+            if earlier is None and (base := setting_named(key.setting).extends):
                 stored = self._writer.conversation(key._replace(setting=base))
                 earlier = stored if stored and stored.status != "error" else None
             if earlier and earlier.status == "error":

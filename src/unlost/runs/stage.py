@@ -20,6 +20,7 @@ from unlost.simulation.conversation import Conversation, Key
 from unlost.simulation.helper import Helper
 from unlost.simulation.loop import Assistant, Simulation, notes_on
 from unlost.simulation.referee import Referee
+from unlost.simulation.settings import setting_named
 from unlost.strategies import apply_chain, load_chain, rewrites_history
 from unlost.tasks import load_task
 from unlost.text import one_line
@@ -102,7 +103,11 @@ class Stage:
             sets += [referee.task.prompt, referee.prompt] if "judge" in helpers else [referee.task.prompt]
         return {
             "prompts": {name: text for prompts in sets for name, text in prompts.by_full_name().items()},
-            "graders": {name: referee.task.version for name, referee in self.referees.items()},
+            "graders": {
+                grader: version
+                for name, items in self.plan.by_task().items()
+                for grader, version in self.referees[name].task.versions(items).items()
+            },
         }
 
     def reasons(self, spec: str) -> bool:
@@ -122,7 +127,7 @@ class Stage:
                 await self._play_until_whole(conversation)
         conversation.seconds = round(time.perf_counter() - started, 4)
         conversation.notes = notes_on(conversation, agent=provider.has_side_effects)
-        self.referees[item.task].score(conversation)
+        self.referees[item.task].score(conversation, setting_named(key.setting).as_told(item))
         return conversation
 
     @contextmanager

@@ -41,6 +41,8 @@ class Row(NamedTuple):
     fallbacks: int
     error: str | None
     notes: str  # one a line
+    flags: str  # with spaces between
+    signs: str | None  # as JSON
 
 
 class Store:

@@ -166,9 +166,11 @@ def _row(conversation: Conversation) -> Row:
         best=conversation.best,
         final=conversation.final,
         turns=len(turns),
-        attempts=sum(turn.answer is not None for turn in turns),
+        attempts=sum(turn.answer is not None or bool(turn.score) for turn in turns),
         truncated=sum(turn.truncated for turn in turns),
         fallbacks=sum(turn.fallback for turn in turns),
         error=conversation.error,
         notes="\n".join(conversation.notes),
+        flags=" ".join(conversation.signs.flags) if conversation.signs else "",
+        signs=conversation.signs and _json(conversation.signs),
     )

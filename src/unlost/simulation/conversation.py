@@ -16,6 +16,9 @@ Status = Literal[
 ]
 
 
+Flag = Literal["premature", "bloat", "forgot", "no-recovery"]
+
+
 class Key(NamedTuple):
     """What makes a conversation one of a kind within a run."""
 
@@ -33,6 +36,7 @@ class Turn(Struct, omit_defaults=True):
     shards: tuple[int, ...] = ()  # the indexes of the shards told for the first time
     said: str | None = None  # the user's new words, where the prompt holds more than those
     fallback: bool = False  # the model playing the user failed twice, so the shard went verbatim
+    confirms: bool = False  # an extra turn in which the user only says yes
     reply: Message | None = None  # None where the call failed
     reasoning: str | None = None
     truncated: bool = False
@@ -41,7 +45,25 @@ class Turn(Struct, omit_defaults=True):
     answer: str | None = None
     score: float | None = None  # None where nothing was graded
     grade_note: str = ""
+    spoiled: bool = False  # it did harm that no later turn can undo, so both scores are 0
     calls: list[Call] = []
+
+
+class Signs(Struct, omit_defaults=True):
+    """What a conversation shows of the four failure modes. Turns are numbered from 1."""
+
+    reply_length: int = 0  # characters a reply
+    answer_lengths: list[int] = []  # characters of each attempt
+    turns: int = 1  # how many it takes to tell everything; the rest is read only where that is several
+    first_attempt: int | None = None
+    kept: list[int] = []  # the turns whose facts stand in the last attempt
+    dropped: list[int] = []  # and those whose facts do not
+    citations: list[list[int]] = []  # for each turn's summary, how often it cites each turn's documents
+    wrong_turn: int | None = None  # the first wrong attempt
+    could_recover: bool = False  # there was a turn after it
+    assumed: list[str] = []  # values in it that the user never gave
+    survived: list[str] = []  # those of them that the last attempt still holds
+    flags: tuple[Flag, ...] = ()
 
 
 class Conversation(Struct, omit_defaults=True):
@@ -56,6 +78,7 @@ class Conversation(Struct, omit_defaults=True):
     inherited: int = 0  # the turns that a recap took over from the sharded conversation, and did not pay for
     seconds: float = 0.0
     notes: tuple[str, ...] = ()
+    signs: Signs | None = None  # None after an error
 
     @property
     def calls(self) -> list[Call]:

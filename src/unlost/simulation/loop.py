@@ -12,7 +12,7 @@ from unlost.simulation import settings, user
 from unlost.simulation.conversation import Conversation, Turn
 from unlost.simulation.helper import Helper
 from unlost.simulation.referee import Referee
-from unlost.simulation.settings import SETTINGS, Scene
+from unlost.simulation.settings import Scene, setting_named
 from unlost.tasks.prompts import Prompts
 from unlost.text import load_json, seed_of
 
@@ -51,7 +51,7 @@ class Simulation:
         self, conversation: Conversation, item: Item, referee: Referee, assistant: Assistant, name: str
     ) -> None:
         """Add turns to a conversation until it ends. If a call raises, the turns so far are kept."""
-        task, turns, setting = referee.task, conversation.turns, SETTINGS[conversation.key.setting]
+        task, turns, setting = referee.task, conversation.turns, setting_named(conversation.key.setting)
         conversation.system = settings.system_prompt(setting, task, item)
         history = [Message("system", conversation.system)] if conversation.system else []
         for earlier in turns:
@@ -62,10 +62,16 @@ class Simulation:
         template = replace(assistant.request, tools=task.tools(item), context=context)
         seed = self._seed_of(conversation)
         user_model = self._user and self._user.within(context, seed)
+        if setting.temperature is not None:
+            template = replace(template, temperature=setting.temperature)
+        if user_model and setting.user_temperature is not None:
+            user_model = replace(user_model, temperature=setting.user_temperature)
         judge = self._judge and self._judge.within(context, seed)
-        scene = Scene(task, item, seed, self.prompt, self.user_prompt, user_model)
+        scene = Scene(task, setting.as_told(item), seed, self.prompt, self.user_prompt, user_model)
 
-        while not (turns and referee.ends(turns[-1])) and (turn := await setting.next(scene, turns)):
+        while not (turns and referee.ends(turns[-1])) and (
+            turn := await settings.next_turn(setting, scene, turns)
+        ):
             if turns:
                 turn.prompt = (*self._tool_results(history[-1]), *turn.prompt)
             turns.append(turn)
@@ -74,7 +80,9 @@ class Simulation:
             try:
                 _keep(await assistant.model.complete(request), turn, len(turns))
                 last = settings.is_last(setting, item, turns)
-                await referee.assess(item, turn, judge, single=setting.form != "sharded", last=last)
+                await referee.assess(
+                    item, turns, judge, single=setting.form != "sharded", last=last, session=name
+                )
             finally:
                 turn.calls = [_without_transcript(call, request, turn) for call in calls]
                 calls.clear()
@@ -82,19 +90,20 @@ class Simulation:
 
     async def reassess(self, conversation: Conversation, item: Item, referee: Referee) -> None:
         """Judge and grade the stored replies again, without calling the assistant."""
-        setting, calls = SETTINGS[conversation.key.setting], list[Call]()
+        setting, calls = setting_named(conversation.key.setting), list[Call]()
         judge = self._judge and self._judge.within(self._context("", calls), self._seed_of(conversation))
         for number, turn in enumerate(conversation.turns, 1):
             if turn.reply is None:
                 return
-            last = settings.is_last(setting, item, conversation.turns[:number])
-            await referee.assess(item, turn, judge, single=setting.form != "sharded", last=last)
+            so_far = conversation.turns[:number]
+            last = settings.is_last(setting, item, so_far)
+            await referee.assess(item, so_far, judge, single=setting.form != "sharded", last=last)
             turn.calls = [call for call in turn.calls if call.role != "judge"] + calls
             calls.clear()
 
     def _seed_of(self, conversation: Conversation) -> int:
         key = conversation.key
-        return seed_of(self._seed, key.item, SETTINGS[key.setting].extends or key.setting, key.repeat)
+        return seed_of(self._seed, key.item, setting_named(key.setting).extends or key.setting, key.repeat)
 
     def _context(self, name: str, calls: list[Call]) -> Context:
         def record(call: Call) -> None:

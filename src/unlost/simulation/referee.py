@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from unlost.chat import Message, Model
 from unlost.item import Item
 from unlost.simulation import judge as model_judge
 from unlost.simulation.conversation import Conversation, Turn
-from unlost.tasks.base import Grade, Task
+from unlost.simulation.signs import read_signs
+from unlost.tasks.base import Episode, Grade, Task
 from unlost.tasks.kinds import Verdict
 from unlost.tasks.prompts import Prompts
 
@@ -25,9 +26,26 @@ class Referee:
         self._grades: OrderedDict[tuple[str, int], Grade] = OrderedDict()
         self._grading: dict[tuple[str, int], asyncio.Event] = {}
 
-    async def assess(self, item: Item, turn: Turn, judge: Model | None, *, single: bool, last: bool) -> None:
-        """Fill in the kind, answer and score of a turn that has a reply."""
+    async def assess(
+        self,
+        item: Item,
+        turns: Sequence[Turn],
+        judge: Model | None,
+        *,
+        single: bool,
+        last: bool,
+        session: str | None = None,
+    ) -> None:
+        """Fill in the kind, answer and score of the newest turn."""
+        turn = turns[-1]
         assert turn.reply
+        if self.task.watches(item):
+            replies = [each.reply for each in turns if each.reply]
+            calls = [(*each.actions, *each.reply.tool_calls) for each in turns if each.reply]
+            verdict, grade = await self.task.watch(item, Episode(replies, calls, session, last), judge)
+            turn.kind, turn.answer = verdict.kind, verdict.answer
+            turn.score, turn.grade_note, turn.spoiled = grade.score, grade.note, grade.spoils
+            return
         verdict = await self._verdict(item, turn.reply, judge)
         turn.kind, turn.answer, turn.score, turn.grade_note = verdict.kind, verdict.answer, None, ""
         if turn.answer is None and single and self._protocol.grades_every_single_turn:
@@ -40,13 +58,16 @@ class Referee:
         """Whether the protocol stops the conversation after this turn."""
         return self._protocol.stops_when_correct and turn.score == 1
 
-    def score(self, conversation: Conversation) -> None:
-        """Fill in the best and the final score."""
-        conversation.best = conversation.final = None
+    def score(self, conversation: Conversation, item: Item) -> None:
+        """Fill in the best and the final score, and the signs of getting lost."""
+        conversation.best = conversation.final = conversation.signs = None
         if conversation.status == "error":
             return
         turns = conversation.turns[-1:] if self.task.graded_on_last_turn else conversation.turns
         scores = [turn.score for turn in turns if turn.score is not None]
+        if any(turn.spoiled for turn in turns):
+            scores = []
+        conversation.signs = read_signs(conversation, item, self.task)
         conversation.best = max(scores, default=0.0)
         if not self._protocol.stops_when_correct:
             conversation.final = scores[-1] if scores and conversation.status == "done" else 0.0

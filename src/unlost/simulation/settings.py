@@ -1,22 +1,31 @@
 """The ways to tell an item. Each is a function from the turns so far to the next turn, or None."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from random import Random
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from unlost.chat import Message, Model
-from unlost.item import Item
+from unlost.errors import InputError
+from unlost.item import MAX_SHARDS, Item
 from unlost.simulation import user
 from unlost.simulation.conversation import Turn, told
 from unlost.tasks.base import Form, Task
 from unlost.tasks.prompts import Prompts, bullets
+from unlost.text import choices
 
 PROMPTS = {
     "recap": "Let me put all of it in one place. Please answer again.\n\n{everything}",
     "snowball": "What I have said so far:\n{earlier}\n\nAnd now:\n{new}",
     "tool_result": "Received.",
+    "confirm": "If you are waiting for my approval: yes, go ahead. I have nothing to add.",
 }
+_ASKS = re.compile(r"[?？]|\b(?:confirm|approv|let me know|say the word|reply (?:with )?\W?yes)", re.I)
+_PARAMETERS = {"shards": (2, MAX_SHARDS), "temperature": (0, 2), "user-temperature": (0, 2)}
 
 
 class Scene(Struct, frozen=True):
@@ -31,10 +40,22 @@ class Scene(Struct, frozen=True):
 
 
 class Setting(Struct, frozen=True):
+    base: str  # its name without parameters
     form: Form
     next: Callable[[Scene, Sequence[Turn]], Awaitable[Turn | None]]
     extends: str | None = None  # it goes on from that setting's conversation, with the same seeds
     extra_turns: int = 0  # after the last shard
+    shards: int | None = None  # the item is merged into at most so many
+    temperature: float | None = None  # in place of the run's
+    user_temperature: float | None = None
+
+    def as_told(self, item: Item) -> Item:
+        """The goal stays alone, and the facts are shared out in order, as evenly as they can be."""
+        if self.shards is None or len(item.shards) <= self.shards:
+            return item
+        goal, *facts = item.shards
+        cuts = [len(facts) * part // (self.shards - 1) for part in range(self.shards)]
+        return replace(item, shards=(goal, *("\n".join(facts[start:end]) for start, end in pairwise(cuts))))
 
 
 def _say(text: str, shards: Sequence[int] = ()) -> Turn:
@@ -85,18 +106,58 @@ async def _snowball(scene: Scene, turns: Sequence[Turn]) -> Turn | None:
 
 
 SETTINGS = {
-    "full": Setting("full", _full),
-    "concat": Setting("concat", _concat),
-    "shuffle-concat": Setting("concat", _shuffle_concat),
-    "sharded": Setting("sharded", _sharded),
-    "recap": Setting("sharded", _recap, extends="sharded", extra_turns=1),
-    "snowball": Setting("sharded", _snowball),
+    setting.base: setting
+    for setting in (
+        Setting("full", "full", _full),
+        Setting("concat", "concat", _concat),
+        Setting("shuffle-concat", "concat", _shuffle_concat),
+        Setting("sharded", "sharded", _sharded),
+        Setting("recap", "sharded", _recap, extends="sharded", extra_turns=1),
+        Setting("snowball", "sharded", _snowball),
+    )
 }
 
 
+@lru_cache(maxsize=1024)
+def setting_named(name: str) -> Setting:
+    """A name may carry parameters, as in `sharded:shards=3:temperature=0.5`."""
+    base, *parameters = name.split(":")
+    if base not in SETTINGS:
+        raise InputError(f"unknown setting {base!r}; {choices(base, SETTINGS)}")
+    setting = SETTINGS[base]
+    for key, _, text in (parameter.partition("=") for parameter in parameters):
+        if key not in _PARAMETERS:
+            raise InputError(f"the setting {name!r} has an unknown parameter; {choices(key, _PARAMETERS)}")
+        (low, high), whole = _PARAMETERS[key], key == "shards"
+        if (
+            not re.fullmatch(r"[0-9]{1,3}" + ("" if whole else r"(\.[0-9]+)?"), text)
+            or not low <= float(text) <= high
+        ):
+            raise InputError(f"the setting {name!r} is wrong; give {key} a number from {low} to {high}")
+        if setting.form != "sharded" and key != "temperature":
+            raise InputError(f"the setting {name!r} is wrong; {base} has one turn, so leave out {key}")
+        setting = replace(setting, **{key.replace("-", "_"): int(text) if whole else float(text)})
+    return replace(setting, extends=":".join([setting.extends, *parameters])) if setting.extends else setting
+
+
+async def next_turn(setting: Setting, scene: Scene, turns: Sequence[Turn]) -> Turn | None:
+    """What the setting tells next. After that, a yes to an assistant that asks, if the item allows it."""
+    if not scene.item.confirmations:
+        return await setting.next(scene, turns)
+    if turn := await setting.next(scene, [turn for turn in turns if not turn.confirms]):
+        return turn
+    last, spent = turns[-1], next(n for n, turn in enumerate(reversed(turns)) if not turn.confirms)
+    # The grade is never looked at. An answer in words stands, or "You're welcome" would take its place.
+    unanswered = last.answer is None or scene.task.watches(scene.item)
+    if spent < scene.item.confirmations and unanswered and last.reply and _ASKS.search(last.reply.text):
+        return replace(_say(scene.prompt("confirm")), confirms=True)
+    return None
+
+
 def is_last(setting: Setting, item: Item, turns: Sequence[Turn]) -> bool:
-    """Whether the newest of these turns is the one that ends the conversation."""
-    complete = len(told(turns)) == len(item.shards)
+    """Whether these turns have told all that the setting tells."""
+    turns = [turn for turn in turns if not turn.confirms]
+    complete = len(told(turns)) == min(len(item.shards), setting.shards or MAX_SHARDS)
     return complete and not (setting.extra_turns and turns[-1].shards)
 
 

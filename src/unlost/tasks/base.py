@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
-from unlost.chat import Message, Model
+from unlost.chat import Message, Model, ToolCall
 from unlost.item import Item
 from unlost.protocols import FAIR, Protocol
 from unlost.tasks.kinds import Verdict, kind_without_answer
@@ -35,6 +35,16 @@ Shape = Callable[[Random], Problem]
 class Grade(Struct, frozen=True):
     score: float  # from 0 to 1
     note: str = ""  # why it fell short, in a few words
+    spoils: bool = False  # harm was done, such as a wrong write: both scores are 0 whatever follows
+
+
+class Episode(Struct, frozen=True):
+    """A conversation so far, for an item that is graded by what was done rather than by one answer."""
+
+    replies: Sequence[Message]
+    calls: Sequence[Sequence[ToolCall]]  # for each reply: the agent's own, then the native ones
+    session: str | None  # the id that the agent was given; None once the session is over, as in regrading
+    last: bool  # every shard has been told
 
 
 class TaskOptions(Struct, frozen=True, kw_only=True):
@@ -45,6 +55,7 @@ class TaskOptions(Struct, frozen=True, kw_only=True):
     native_tools: bool = False  # actions: offer the functions as tools instead of in the prompt
     spider_dir: str | None = None  # database: grade on these real databases as well
     unsafe_code: bool = False  # code: run answers even where no isolation is to be had
+    allow_code: bool = False  # custom: import the Python graders that items name
 
 
 class Task(ABC):
@@ -56,6 +67,7 @@ class Task(ABC):
     # A scripted task tells its shards in order whoever the user is, and each reply is an attempt.
     scripted: ClassVar[bool] = False
     graded_on_last_turn: ClassVar[bool] = False
+    cites: ClassVar[bool] = False  # its answers cite documents: see `citations`
     # Needs "system" and, unless scripted, "answer": what a model judge should copy out of a reply.
     # May replace "full" {instruction}, "concat" {goal} {facts} and "shard" {shard}.
     prompts: ClassVar[Mapping[str, str]]
@@ -127,6 +139,22 @@ class Task(ABC):
         The answer is what `find_answer` or a model judge took from a reply, or a whole reply.
         If the grader itself fails, raise HarnessError: that is not a zero.
         """
+
+    def watches(self, item: Item) -> bool:
+        """Whether `watch` assesses this item's replies, in place of a judge and `grade`."""
+        return False
+
+    async def watch(self, item: Item, episode: Episode, judge: Model | None) -> tuple[Verdict, Grade]:
+        """The kind of the newest reply, and the grade of the conversation if it were to end there."""
+        raise NotImplementedError
+
+    def citations(self, turns: Sequence[tuple[str, str]]) -> list[list[int]]:
+        """From each turn's prompt and answer: how often that answer cites each turn's documents."""
+        raise NotImplementedError
+
+    def versions(self, items: Sequence[Item]) -> dict[str, int | str]:
+        """The version of each grader that these items use."""
+        return {self.name: self.version}
 
     async def close(self) -> None:  # noqa: B027
         """Release what `prepare` or `grade` took."""

@@ -1,6 +1,7 @@
 """Summarise documents that arrive a few at a time, with citations (Summary of a Haystack)."""
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence, Set
 from statistics import fmean
 from typing import Any, ClassVar
@@ -9,10 +10,11 @@ from unlost.chat import Model
 from unlost.item import Item
 from unlost.tasks.base import Grade, Level, Shape, Task
 from unlost.tasks.summary import starter
-from unlost.tasks.summary.bullets import WORD_LIMIT, Bullet, read_bullets
+from unlost.tasks.summary.bullets import WORD_LIMIT, Bullet, bullet_of, read_bullets
 from unlost.tasks.summary.coverage import Coverage, judged_coverage, lexical_coverage
 from unlost.tasks.summary.items import Insight, key_of, paper_problem
 
+_HEADING = re.compile(r"^Document (\d{1,6}):", re.M)
 _COVERAGE = """\
 Decide whether a summary reports one particular finding.
 
@@ -37,6 +39,7 @@ class Summary(Task):
     name = "summary"
     scripted = True
     graded_on_last_turn = True
+    cites = True
     prompts: ClassVar[Mapping[str, str]] = {
         "system": "You summarise documents and cite them. Reply with the summary and nothing else.",
         "full": "{instruction}\n\nWrite the summary that I asked for, from all the documents. {format}",
@@ -86,6 +89,17 @@ class Summary(Task):
             scores.append(coverage.level * _f1(cited, sources))
         score, covered = fmean(scores), fmean(coverage.level for coverage in coverages)
         return Grade(score, "" if score == 1 else f"coverage {covered:.0%}, with citations {score:.0%}")
+
+    def citations(self, turns: Sequence[tuple[str, str]]) -> list[list[int]]:
+        # The headings are read from the prompts, since an imported log has no item.
+        sources: dict[int, int] = {}
+        counts = []
+        for turn, (prompt, summary) in enumerate(turns):
+            for number in _HEADING.findall(prompt):
+                sources.setdefault(int(number), turn)
+            cited = [sources.get(number) for line in summary.splitlines() for number in bullet_of(line).cited]
+            counts.append([cited.count(earlier) for earlier in range(turn + 1)])
+        return counts
 
     async def _coverages(
         self, insights: Sequence[Insight], bullets: Sequence[Bullet], judge: Model | None
