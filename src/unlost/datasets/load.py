@@ -26,13 +26,18 @@ def load_items(
     limit: int | None = None,
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
+    *,
+    unsharded: bool = False,
 ) -> list[Item]:
-    """The items of these tasks (or of all), at most `limit` of each task from each dataset."""
+    """The items of these tasks (or of all), at most `limit` of each task from each dataset.
+
+    Either all of a file's items have shards or none has, unless `unsharded` allows the mix.
+    """
     for name in tasks:
         _task(name)
     items: dict[str, Item] = {}
     for dataset in dict.fromkeys(datasets or ["starter"]):
-        for item in _dataset(dataset, tasks, limit, seed):
+        for item in _dataset(dataset, tasks, limit, seed, unsharded):
             if items.setdefault(item.id, item) != item:
                 raise InputError(
                     f"{dataset}: the id {item.id!r} is in another dataset too; make the ids differ"
@@ -43,7 +48,7 @@ def load_items(
     return list(items.values())
 
 
-def _dataset(name: str, tasks: Sequence[str], limit: int | None, seed: int) -> list[Item]:
+def _dataset(name: str, tasks: Sequence[str], limit: int | None, seed: int, unsharded: bool) -> list[Item]:
     if name in STARTERS:
         size = limit or starter.DEFAULT_SIZE
         chosen = map(_task, tasks or plugins.names("tasks"))
@@ -51,10 +56,10 @@ def _dataset(name: str, tasks: Sequence[str], limit: int | None, seed: int) -> l
     if name.startswith("starter:"):
         raise InputError(f"there is no dataset {name!r}; the levels are starter:easy and starter:hard")
     paths = paper.cached() if name == "paper" else [Path(name).expanduser()]
-    return [item for path in paths for item in _file(path, tasks, limit, seed)]
+    return [item for path in paths for item in _file(path, tasks, limit, seed, unsharded)]
 
 
-def _file(path: Path, tasks: Sequence[str], limit: int | None, seed: int) -> list[Item]:
+def _file(path: Path, tasks: Sequence[str], limit: int | None, seed: int, unsharded: bool) -> list[Item]:
     items: dict[str, Item] = {}
     faults: list[str] = []
     taken: Counter[str] = Counter()
@@ -72,6 +77,10 @@ def _file(path: Path, tasks: Sequence[str], limit: int | None, seed: int) -> lis
         except InputError as fault:
             name = isinstance(record, dict) and record.get("id", record.get("task_id"))
             faults.append(f"{place}{f' ({one_line(str(name), 60)})' if name else ''}: {fault}")
+    if not unsharded and any(item.shards for item in items.values()):
+        faults += [
+            f"{path} ({i.id}): shards is missing; give it some" for i in items.values() if not i.shards
+        ]
     if len(faults) > _SHOWN:
         faults[_SHOWN:] = [f"and {count(len(faults) - _SHOWN, 'more bad item')}"]
     if faults:
