@@ -1,5 +1,6 @@
 """Running a query that nobody has vetted: it can only read, and its work is bounded."""
 
+import re
 import sqlite3
 import sys
 import time
@@ -16,7 +17,8 @@ _MAX_VALUE = 10_000  # bytes in a value or a row; with the steps it bounds what 
 _MAX_VALUE_IN_FILE = 1_000_000
 _STRIDE = 2_000  # steps between two looks at the limits
 # Steps do not count the work inside a function. This is the thread's own time, so a busy machine adds none.
-_CPU_SECONDS = 10
+CPU_SECONDS = 10
+_MALFORMED = re.compile("syntax error|incomplete input|unrecognized token|null character|surrogate")
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 
 
@@ -43,14 +45,14 @@ def _configured(connection: sqlite3.Connection) -> sqlite3.Connection:
 
 
 def is_well_formed(sql: str) -> bool:
-    """Whether SQLite's parser takes this statement. No name is looked up and nothing runs."""
+    """Whether SQLite's parser takes the first statement, whatever its names stand for. Nothing runs."""
     with closing(connect()) as connection:
         connection.set_authorizer(lambda *_: sqlite3.SQLITE_DENY)
         try:
-            connection.execute(sql)
-        except (sqlite3.Error, ValueError) as error:
-            return "not authorized" in str(error)
-    return False
+            connection.execute(f"EXPLAIN {sql}")
+        except (sqlite3.DatabaseError, ValueError) as error:
+            return not _MALFORMED.search(str(error))
+    return True
 
 
 class Reader:
@@ -92,7 +94,7 @@ class Reader:
     def rows(self, sql: str, at_most: int) -> list[Row]:
         """The first rows of a query's result."""
         self._steps_left = self._steps
-        self._deadline = time.thread_time() + _CPU_SECONDS
+        self._deadline = time.thread_time() + CPU_SECONDS
         try:
             with closing(self._connection.execute(sql)) as cursor:
                 return cursor.fetchmany(at_most)

@@ -1,7 +1,9 @@
 """The databases on which the answers to one item are tried."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -9,7 +11,7 @@ from threading import Event
 from typing import NamedTuple
 
 from unlost.errors import InputError
-from unlost.tasks.database.engine import Interrupted, QueryError, Reader
+from unlost.tasks.database.engine import CPU_SECONDS, Interrupted, QueryError, Reader
 from unlost.tasks.database.generator import Generator, Sample
 from unlost.tasks.database.hints import Hints
 from unlost.tasks.database.leniency import with_values_of, without_distinct
@@ -59,12 +61,7 @@ class Exam:
         try:
             if not self._lenient:
                 return self._fault_on_stock(answer, stop) or self._fault_on_own_constants(answer, stop)
-            first = None
-            for variant in with_values_of(self._reference.sql, without_distinct(answer), self._schema):
-                if (fault := self._fault_on_stock(variant, stop)) is None:
-                    return None
-                first = first or fault
-            return first
+            return self._fault_whatever_values(without_distinct(answer), stop)
         except QueryError as error:
             return one_line(str(error), 200)
 
@@ -104,13 +101,25 @@ class Exam:
             return None
         return fault and f"{fault} on the real database"
 
+    def _fault_whatever_values(self, answer: str, stop: Event | None) -> str | None:
+        fault = self._fault_on_stock(answer, stop)
+        deadline = time.thread_time() + CPU_SECONDS
+        for variant in with_values_of(self._reference.sql, answer, self._schema) if fault else ():
+            with suppress(QueryError):  # LIMIT 'dog'
+                if self._fault_on_stock(variant, stop) is None:
+                    return None
+            if time.thread_time() > deadline or (stop and stop.is_set()):
+                break
+        return fault
+
     def _fault_on_own_constants(self, answer: str, stop: Event | None) -> str | None:
         """An extra `AND age < 90` or `LIMIT 50` shows only on data that is made with it in mind."""
-        tree = parse(answer, self._schema)
-        if tree is None:
-            return None
-        hints = Hints(tree, self._schema)
-        if not hints.goes_beyond(self._hints):
+        try:
+            tree = parse(answer, self._schema)
+            hints = Hints(tree, self._schema) if tree else None
+        except RecursionError:
+            hints = None
+        if hints is None or not hints.goes_beyond(self._hints):
             return None
         for case in self._usable(Generator(self._schema, self._hints, hints), _DRAWS_FOR_ANSWER):
             if case.telling and (fault := _difference(answer, case, stop)):

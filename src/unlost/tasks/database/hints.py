@@ -45,6 +45,10 @@ class Hints:
             for case in tree.find_all(exp.Case):
                 if case.this:
                     self._compare(case, [case.this, *(when.this for when in case.args["ifs"])], calculator)
+        for bare in tree.find_all(exp.Column):
+            if isinstance(bare.parent, exp.Where | exp.Connector | exp.Not):  # WHERE is_active
+                for column in self._sources(bare):
+                    self.constants[column].append(Constant(0, pattern=False, direct=True))
         self._link_queries(tree)
         for limit in tree.find_all(exp.Limit, exp.Offset):
             if limit.expression and limit.expression.is_int:
@@ -77,10 +81,12 @@ class Hints:
     def _minding_null(self, tree: Node) -> set[Column]:
         nodes = [node.this for node in tree.find_all(exp.Is, exp.Coalesce)]
         nodes += [t for t in tree.find_all(exp.Ordered) if t.args["nulls_first"] == bool(t.args.get("desc"))]
-        for join in tree.find_all(exp.Join):
-            if join.side and join.args.get("on"):
-                nodes += join.args["on"].find_all(exp.Column)
-        return {column for node in nodes for column in self._sources(node)}
+        outer = [join for join in tree.find_all(exp.Join) if join.side]
+        nodes += [column for join in outer for column in join.find_all(exp.Column)]
+        # On the optional side of a LEFT JOIN, a NULL stands for a missing row and is not stored.
+        optional = {join.alias_or_name.lower() for join in outer if join.side == "LEFT"}
+        stored = [n for n in nodes if not (isinstance(n, exp.Column) and n.table.lower() in optional)]
+        return {column for node in stored for column in self._sources(node)}
 
     def _compare(self, node: Node, operands: list[Node], calculator: Reader) -> None:
         variable = [

@@ -19,7 +19,7 @@ def without_distinct(sql: str) -> str:
 
 
 def with_values_of(reference: str, answer: str, schema: Schema) -> Iterator[str]:
-    """The answer as it is, then with the reference's values put in place of its own, likely ways first."""
+    """The answer with the reference's values put in place of its own, likely ways first."""
     names = {*schema.tables, *(name for table in schema.tables.values() for name in table.columns)}
 
     def is_value(token: str) -> bool:
@@ -33,7 +33,6 @@ def with_values_of(reference: str, answer: str, schema: Schema) -> Iterator[str]
     anything = [list(dict.fromkeys([parts[at], *values])) for at in slots]
     unused = [value for value in values if value not in parts]
     likely = [[parts[at]] if parts[at] in values else [*unused, parts[at]] for at in slots]
-    yield answer
     for filling in islice(chain(product(*likely), product(*anything)), MAX_FILLINGS):
         for at, value in zip(slots, filling, strict=True):
             parts[at] = value

@@ -25,6 +25,7 @@ class _Sort(NamedTuple):
     start: int
     stop: int | None
     outermost: bool
+    hidden: int  # columns added to a SELECT DISTINCT
 
 
 class Reference:
@@ -53,7 +54,7 @@ class Reference:
                 kept = keys[sort.start : sort.stop]
                 if len(kept) == len(rows):
                     ranks = list(accumulate((a != b for a, b in pairwise(kept)), initial=0))
-                else:  # SELECT DISTINCT, sorted by a column that it does not return
+                else:
                     ranks, settled = list(range(len(rows))), False
         expected = Expected(rows, ranks)
         # This finds a column that is neither grouped nor aggregated, a subquery with two rows, and the like.
@@ -62,10 +63,13 @@ class Reference:
 
 
 def _keys(sort: _Sort, reader: Reader, max_rows: int) -> list[Row]:
+    """The sort keys of the rows in order, or none if they cannot be told."""
     try:
-        rows = reader.rows(sort.sql, max_rows if sort.stop is None else sort.stop + 1)
+        rows = reader.rows(sort.sql, max_rows if sort.stop is None or sort.hidden else sort.stop + 1)
     except QueryError:  # a correlated subquery cannot run alone
         return []
+    if sort.hidden and len({row[: -sort.hidden] for row in rows}) < len(rows):
+        return []  # DISTINCT merges rows that have different keys, and may keep either
     keys = ([row[at] for at in sort.keys] for row in rows)
     return [tuple(round(key, 9) if isinstance(key, float) else key for key in row) for row in keys]
 
@@ -76,8 +80,9 @@ def _sort(query: exp.Query, root: exp.Query) -> _Sort:
     probe.set("offset", None)
     if limit is not None:
         probe.set("limit", None)
-    if root.ctes and not probe.ctes:
-        probe.set(root.ctes[0].parent.arg_key, root.ctes[0].parent.copy())  # type: ignore[union-attr]
+    if not probe.ctes:
+        for cte in root.ctes:
+            probe.with_(cte.args["alias"].copy(), cte.this.copy(), copy=False)
     order = probe.args.get("order")
     terms = [term.this for term in order.expressions] if order else []
     places = [_place(term, probe) for term in terms]
@@ -85,7 +90,9 @@ def _sort(query: exp.Query, root: exp.Query) -> _Sort:
     if isinstance(probe, exp.Select):
         probe.select(*extra, copy=False)
     keys = [place for place in places if place is not None] + list(range(-len(extra), 0))
-    return _Sort(render(probe), keys, start, None if limit is None else start + limit, query is root)
+    stop = None if limit is None else start + limit
+    hidden = len(extra) if probe.args.get("distinct") else 0
+    return _Sort(render(probe), keys, start, stop, query is root, hidden)
 
 
 def _number(query: exp.Query, clause: str) -> int | None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from unlost.tasks.database.schema import Column
 
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]{1,15})?")
 _DATE = re.compile(r"([12][0-9]{3})(?:-([0-9]{2}))?(?:-([0-9]{2}))?([ T][0-9]{2}:[0-9:]{2,5})?-?%?")
-_PART_OF_DATE = re.compile(r"[-%_0-9]{1,10}")
+_MONTH = re.compile(r"[12][0-9]{3}-[01][0-9](?![0-9])")
+_PART_OF_DATE = re.compile(r"[-%_0-9 :T]{1,19}")
 _DATED_NAME = re.compile(r"(?:^|_)date|date$|_at$")
 _SYLLABLES = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
 
@@ -40,7 +42,11 @@ def values_for(
 
     `constants` decide what sort of thing they hold; `others` are added where they fit that.
     """
-    notable, plain = _maker(columns, constants, measured)([*constants, *others], size, rng)
+    maker = _maker(columns, constants, measured)
+    known = {constant.value for constant in constants}
+    if maker is _dates and not any(map(_has_time, constants)):  # no times in a column of days
+        others = [other._replace(value=str(other.value)[:10]) for other in others]
+    notable, plain = maker([*constants, *(other for other in others if other.value not in known)], size, rng)
     return Values(
         list(dict.fromkeys(notable)), [v for v in dict.fromkeys(plain) if v not in notable] or notable
     )
@@ -54,7 +60,8 @@ def _maker(columns: Sequence[Column], constants: Sequence[Constant], measured: b
         return _dates
     if not numeric:
         return _words
-    if "BOOL" in types:
+    flag = "BOOL" in types or ("INT" in types and columns[0].name.startswith(("is_", "has_")))
+    if flag and all(constant.value in (0, 1) for constant in constants):
         return _flags
     if "INT" in types:
         return _integers
@@ -66,19 +73,19 @@ def _maker(columns: Sequence[Column], constants: Sequence[Constant], measured: b
 
 
 def _holds_dates(columns: Sequence[Column], constants: Sequence[Constant]) -> bool:
-    if any(c.direct and not isinstance(c.value, str) for c in constants):
+    compared = [constant.value for constant in constants if constant.direct]
+    if not all(isinstance(text, str) and _PART_OF_DATE.fullmatch(text) for text in compared):
         return False
-    texts = [str(constant.value) for constant in constants]
-    if not all(
-        _DATE.fullmatch(text) or _PART_OF_DATE.fullmatch(text) or not c.direct
-        for text, c in zip(texts, constants, strict=True)
-    ):
-        return False
-    return any(re.match(r"[12][0-9]{3}-[01][0-9](?![0-9])", text) for text in texts) or any(
+    return any(_MONTH.match(str(constant.value)) for constant in constants) or any(
         re.search("DATE|TIME", column.type)
         or (_DATED_NAME.search(column.name) and not re.search("INT|REAL", column.type))
         for column in columns
     )
+
+
+def _has_time(constant: Constant) -> bool:
+    found = _DATE.fullmatch(str(constant.value))
+    return bool(found and found[4])
 
 
 def _number(constant: Constant) -> float | None:
@@ -130,23 +137,27 @@ def _numerals(constants: Sequence[Constant], size: int, rng: Random) -> Values:
 
 
 def _dates(constants: Sequence[Constant], size: int, rng: Random) -> Values:
+    """ISO dates; with a time of day only if the query names one."""
     edges: list[date] = []
-    moments: list[Value] = []
+    parts: list[str] = []  # a month or a day of the month
     for constant in constants:
         if found := _DATE.fullmatch(str(constant.value)):
             edges += _period(*(int(part) for part in found.groups()[:3] if part))
-            moments += [constant.value] if found[4] else []
+        else:
+            parts += re.findall(r"\b[0-9]{1,2}\b", str(constant.value))
     first, last = min(edges, default=date(2018, 1, 1)), max(edges, default=date(2022, 1, 1))
     days = range(-400 - size, (last - first).days + 400 + size)
     plain = [first + timedelta(offset) for offset in rng.sample(days, size)]
     notable = [edge + timedelta(step) for edge in edges for step in (0, 1, -1)]
-    for part in re.findall(
-        r"\b[0-9]{1,2}\b", " ".join(str(c.value) for c in constants if not _DATE.fullmatch(str(c.value)))
-    ):
-        for unit in ("month", "day"):
-            with suppress(ValueError):
-                notable.append(rng.choice(plain).replace(**{unit: int(part)}))
-    return Values([*moments, *map(str, notable)], [*map(str, plain)])
+    for part, unit in product(parts, ("month", "day")):
+        with suppress(ValueError):
+            notable.append(rng.choice(plain).replace(**{unit: int(part)}))
+    moments = [str(constant.value) for constant in constants if _has_time(constant)]
+    times = [moments[0][10] + time for time in ("00:00:00", "23:59:59")] if moments else [""]
+    return Values(
+        [*moments, *(f"{day}{time}" for day in notable for time in times)],
+        [f"{day}{times[0]}" for day in plain],
+    )
 
 
 def _period(year: int, month: int | None = None, day: int | None = None) -> list[date]:
