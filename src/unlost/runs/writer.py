@@ -16,7 +16,7 @@ from unlost.runs.store import APPLICATION_ID, FILE, FORMAT, CellKey, Row, Store,
 from unlost.simulation.conversation import Conversation
 from unlost.text import digest
 
-_LOCK = "run.lock"
+LOCK = "run.lock"
 # Only an error may be replaced, so nothing that was scored can be lost or doubled.
 _SAVE_ROW = f"""
     INSERT INTO conversations ({", ".join(Row._fields)}) VALUES ({", ".join("?" * len(Row._fields))})
@@ -70,8 +70,12 @@ class Writer(Store):
                 [(*cell, number) for cell, number in planned.items()],
             )
 
-    def save(self, conversation: Conversation, spend: Iterable[Spend]) -> None:
+    def save(
+        self, conversation: Conversation, spend: Iterable[Spend], meta: Mapping[str, object] | None = None
+    ) -> None:
         with self._transaction():
+            if meta:
+                self._save_meta(meta)
             saved = self._db.execute(_SAVE_ROW, _row(conversation)).fetchall()
             if not saved:
                 raise ValueError(f"{conversation.key} has been scored already")
@@ -116,7 +120,7 @@ class Writer(Store):
             self._db.close()
             (self.folder / FILE).unlink()
             lock.close()
-            (self.folder / _LOCK).unlink()
+            (self.folder / LOCK).unlink()
             if new_folder:
                 self.folder.rmdir()
 
@@ -127,7 +131,7 @@ def item_digest(item: Item) -> str:
 
 def _lock(folder: Path) -> sqlite3.Connection:
     """SQLite's own file lock works on every system, and is let go when its process dies."""
-    lock = sqlite3.connect(folder / _LOCK, timeout=0, isolation_level=None)
+    lock = sqlite3.connect(folder / LOCK, timeout=0, isolation_level=None)
     try:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")

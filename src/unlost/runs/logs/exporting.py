@@ -1,0 +1,135 @@
+"""Write a run's conversations as JSON Lines, in our form or in that of the paper's logs."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import UNSET, UnsetType
+from msgspec.structs import asdict
+
+from unlost.chat import Call, Message, Role
+from unlost.errors import InputError
+from unlost.runs.logs.record import GRADE, REVEAL, SETTING_OF, VERDICT, Entry, Facts, Record, TurnFacts
+from unlost.runs.store import FILE, Store
+from unlost.runs.writer import LOCK
+from unlost.simulation.conversation import Conversation, Turn
+from unlost.text import choices, digest
+
+FORMATS = ("jsonl", "paper")
+_RUN_FILES = (FILE, f"{FILE}-wal", f"{FILE}-shm", f"{FILE}-journal", LOCK)
+_CONV_TYPE = {setting: conv_type for conv_type, setting in SETTING_OF.items()}
+
+
+def export(run: Path, format: str, out: Path | None) -> int:
+    """Write to a file or to standard output. Returns how many errors the format had no place for."""
+    if format not in FORMATS:
+        raise InputError(f"unknown format {format!r}; {choices(format, FORMATS)}")
+    left_out = 0
+    with Store.read(run) as store:
+        if out and _belongs_to_a_run(out, store.folder):
+            raise InputError(f"{out} is one of a run's own files; choose another --out")
+        method = store.meta("method", {})
+        with out.open("wb") if out else nullcontext(sys.stdout.buffer) as file:
+            for conversation in store.conversations():
+                line = _plain(conversation) if format == "jsonl" else _paper(conversation, method)
+                if line is None:
+                    left_out += 1
+                else:
+                    file.write(msgspec.json.encode(line) + b"\n")
+    return left_out
+
+
+def _belongs_to_a_run(path: Path, folder: Path) -> bool:
+    own = [folder / name for name in _RUN_FILES if (folder / name).exists()]
+    return path.resolve().name.lower() in _RUN_FILES or (path.exists() and any(map(path.samefile, own)))
+
+
+def _plain(conversation: Conversation) -> dict[str, Any]:
+    """Unlike the stored form, it names every field, also those at their defaults."""
+    fields = asdict(conversation)
+    fields["signs"] = conversation.signs and asdict(conversation.signs)
+    key, turns = fields.pop("key"), fields.pop("turns")
+    return {**key._asdict(), **fields, "turns": [_plain_turn(turn) for turn in turns]}
+
+
+def _plain_turn(turn: Turn) -> dict[str, Any]:
+    return asdict(turn) | {
+        "prompt": [message.to_dict() for message in turn.prompt],
+        "reply": turn.reply and turn.reply.to_dict(),
+        "actions": [action.to_dict() for action in turn.actions],
+        "calls": [_plain_call(call) for call in turn.calls],
+    }
+
+
+def _plain_call(call: Call) -> dict[str, Any]:
+    return asdict(call) | {
+        "usage": asdict(call.usage),
+        "messages": call.messages and [message.to_dict() for message in call.messages],
+        "reply": call.reply and call.reply.to_dict(),
+    }
+
+
+def _paper(conversation: Conversation, method: Mapping[str, Any]) -> Record | None:
+    """None for an error, which any reader of this format would count as a failure."""
+    if conversation.status == "error":
+        return None
+    key, turns = conversation.key, conversation.turns
+    trace = [Entry("system", conversation.system)]
+    for turn in turns:
+        # The format knows reveals only where shards come one at a time.
+        trace += _entries(turn, reveals=len(turns[0].shards) == 1)
+    score = next((turn.score for turn in reversed(turns) if turn.score is not None), None)
+    models = {**method, **{call.role: call.model for turn in turns for call in turn.calls}}
+    return Record(
+        conv_id=digest(conversation),
+        conv_type=_CONV_TYPE.get(key.setting, key.setting),
+        task=conversation.task,
+        task_id=key.item,
+        assistant_model=key.model,
+        user_model=models.get("user"),
+        system_model=models.get("judge"),
+        trace=trace,
+        is_correct=score == 1,
+        score=score,
+        unlost=Facts(
+            conversation.final is None,
+            key.strategy,
+            conversation.status,
+            conversation.inherited,
+            conversation.notes,
+        ),
+    )
+
+
+def _entries(turn: Turn, *, reveals: bool) -> Iterator[Entry]:
+    *before, last = turn.prompt
+    yield from (_entry(message) for message in before)
+    yield _entry(last, _cost(turn, "user"))
+    if reveals:
+        yield from (Entry("log", {"type": REVEAL, "shard_id": index + 1}) for index in turn.shards)
+    if turn.reply is None:
+        return
+    facts = TurnFacts(**{name: getattr(turn, name) for name in TurnFacts.__struct_fields__})
+    yield _entry(turn.reply, _cost(turn, "assistant", "strategy"), facts if facts != TurnFacts() else None)
+    verdict = {"type": VERDICT, "response": {"response_type": turn.kind}}
+    yield Entry("log", verdict, cost_usd=_cost(turn, "judge"))
+    if turn.answer is not None or turn.score is not None:
+        correct = None if turn.score is None else turn.score == 1
+        grade = {"exact_answer": turn.answer, "is_correct": correct, "score": turn.score}
+        yield Entry("log", {"type": GRADE, **grade})
+
+
+def _entry(message: Message, cost: float | UnsetType | None = UNSET, facts: TurnFacts | None = None) -> Entry:
+    calls = [call.to_dict() for call in message.tool_calls] or None
+    return Entry(message.role, message.content, None, cost, calls, message.tool_call_id, facts)
+
+
+def _cost(turn: Turn, *roles: Role) -> float | UnsetType | None:
+    """Left out where there was no call, and null where a price is unknown."""
+    costs = [call.cost for call in turn.calls if call.role in roles]
+    if not costs:
+        return UNSET
+    return None if None in costs else sum(cost or 0.0 for cost in costs)

@@ -1,0 +1,84 @@
+"""One line of a log in the format of the paper's code. Keys that are not named here are ignored."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from unlost.errors import InputError
+from unlost.text import one_line
+
+T = TypeVar("T")
+Name = Annotated[str, Meta(pattern=r"\S", max_length=1000)]
+Dollars = Annotated[float, Meta(ge=0, le=1e6)]
+
+REVEAL, VERDICT, GRADE = "shard_revealed", "system-verification", "answer-evaluation"
+SETTING_OF = {"recap-concat": "recap"}
+"""The paper's code calls the other five settings what we call them."""
+
+
+class TurnFacts(Struct, omit_defaults=True):
+    """The fields of our Turn that the format has no place for."""
+
+    said: str | None = None
+    fallback: bool = False
+    confirms: bool = False
+    truncated: bool = False
+    spoiled: bool = False
+    reasoning: str | None = None
+
+
+class Facts(Struct):
+    """What unlost adds to a line that it exports, so that importing it gives the same scores."""
+
+    stops_when_correct: bool
+    strategy: Name = "none"
+    status: Literal["done", "overflow", "crash"] = "done"
+    inherited: Annotated[int, Meta(ge=0)] = 0
+    notes: tuple[str, ...] = ()
+
+
+class Entry(Struct, omit_defaults=True):
+    """A message, or with the role `log` an event."""
+
+    role: str
+    content: Any = UNSET
+    timestamp: str | float | None = None
+    cost_usd: Dollars | UnsetType | None = UNSET
+    tool_calls: list[dict[str, Any]] | None = None
+    tool_call_id: str | None = None
+    unlost: TurnFacts | None = None
+    # One fork writes the grade on the reply itself.
+    extracted_answer: Any = None
+    is_correct: Any = None
+    score: Any = None
+
+
+class Graded(Struct):
+    exact_answer: Any = None
+    extracted_answer: Any = None
+    is_correct: bool | None = None
+    score: Annotated[float, Meta(ge=0, le=1)] | bool | None = None
+
+
+class Record(Struct, kw_only=True):
+    conv_id: str | int | None = None
+    conv_type: Name
+    task: Name
+    task_id: Name | int
+    assistant_model: Name
+    user_model: str | None = None
+    system_model: str | None = None
+    trace: list[Entry]
+    is_correct: Any = None
+    score: Any = None
+    source_conv_id: str | int | UnsetType | None = UNSET  # of the conversation that a recap goes on from
+    unlost: Facts | None = None
+
+
+def convert(value: object, form: type[T], what: str) -> T:
+    try:
+        return msgspec.convert(value, form, strict=False)
+    except msgspec.ValidationError as error:
+        cause = one_line(str(error), 120)
+        raise InputError(f"{what} is not in the paper's log format ({cause}); mend or remove it") from None
