@@ -142,7 +142,7 @@ async def test_a_wrong_query_fails(task, reference, answer):
         (IN_2020, IN_2020.replace("12-31", "12-31 23:59:59")),
         (
             CROWDED,
-            "SELECT DISTINCT city FROM person a WHERE 41 <= (SELECT count(*) FROM person WHERE city = a.city)",
+            "SELECT DISTINCT city FROM person a WHERE 40 < (SELECT count(*) FROM person WHERE city = a.city)",
         ),
     ],
 )
@@ -230,16 +230,24 @@ async def test_no_rows_in_the_real_file_is_no_free_pass(spider):
     ("folder", "name", "cause"),
     [
         ("nowhere", "zoo", "is not a folder"),
-        (".", "farm", "farm.sqlite is missing"),
+        (".", "farm", "none of the databases needed .farm."),
         (".", "junk", "fails on"),
     ],
 )
-async def test_a_missing_database_is_refused_in_advance(spider, folder, name, cause):
+async def test_a_folder_that_is_of_no_use_is_refused_in_advance(spider, folder, name, cause):
     (spider / "junk").mkdir()
     (spider / "junk/junk.sqlite").write_text("not a database, but long enough to be read as one")
     task = Database(TaskOptions(spider_dir=str(spider / folder)))
     with pytest.raises(InputError, match=cause):
         await task.prepare([task.read(record(ADULTS, db_id=name))])
+
+
+async def test_one_missing_database_is_named_and_is_no_free_pass(spider, caplog):
+    task = Database(TaskOptions(spider_dir=str(spider)))
+    await task.prepare([task.read(record(ADULTS, db_id=name)) for name in ("zoo", "farm")])
+    assert caplog.messages == [f"{spider} lacks farm: those items are graded on generated databases alone"]
+    assert (await grade(task, ADULTS, ADULTS, db_id="farm")).score == 1
+    assert (await grade(task, ADULTS, f"{ADULTS}1", db_id="farm")).score == 0
 
 
 @pytest.mark.parametrize(
@@ -320,7 +328,7 @@ async def test_every_reference_in_the_papers_sample_passes(task, shared):
     items = [task.read(record) for record in records if record["task"] == "database"]
     assert len(items) == 24
     real = Database(TaskOptions(spider_dir=str(shared / "spider")))
+    await real.prepare(items)
     for item in items:
         assert task.read(json.loads(json.dumps(item.to_record()))) == item
-        grader = task if item.data["db_id"] == "wta_1" else real  # that file is absent
-        assert (await grader.grade(item, f"```sql\n{item.answer}\n```", None)).score == 1, item.id
+        assert (await real.grade(item, f"```sql\n{item.answer}\n```", None)).score == 1, item.id

@@ -13,6 +13,7 @@ from unlost.chat import Model
 from unlost.errors import HarnessError, InputError
 from unlost.item import Item
 from unlost.tasks.base import Form, Grade, Level, Shape, Task, TaskOptions
+from unlost.tasks.database import spider
 from unlost.tasks.database.engine import MAX_QUERY, QueryError, Reader
 from unlost.tasks.database.finding import find_query
 from unlost.tasks.database.schema import Schema, load_schema
@@ -80,9 +81,9 @@ class Database(Task):
         return find_query(text, item.data["schema_sql"])
 
     async def prepare(self, items: Sequence[Item]) -> None:
-        folder = self.options.spider_dir
-        if folder is not None and not await self._in_worker(lambda: Path(folder).expanduser().is_dir()):
-            raise InputError(f"{folder} is not a folder; name the one that holds Spider's DB/DB.sqlite files")
+        if self.options.spider_dir is not None:
+            names = {item.data["db_id"] for item in items if item.data.get("db_id")}
+            await self._in_worker(spider.check_folder, self.options.spider_dir, names)
         for item in items:
             await self._in_worker(self._exam, item)
 
@@ -131,15 +132,8 @@ class Database(Task):
         return self._exams[key]
 
     def _file(self, item: Item) -> Path | None:
-        name = item.data.get("db_id")
-        if self.options.spider_dir is None or name is None:
-            return None
-        folder = Path(self.options.spider_dir).expanduser()
-        inside = Path(name, f"{name}.sqlite")
-        for file in (folder / inside, folder / "database" / inside):
-            if file.is_file():
-                return file
-        raise InputError(f"{folder / inside} is missing; add it, or grade without the Spider folder")
+        folder, name = self.options.spider_dir, item.data.get("db_id")
+        return spider.find_file(folder, name) if folder is not None and name else None
 
 
 def _schema(item: Item) -> Schema:
