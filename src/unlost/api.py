@@ -8,14 +8,18 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
-from unlost.analysis.cells import Cell, Score
+from unlost.analysis.cells import Cell
 from unlost.analysis.drops import Drop
+from unlost.analysis.intervals import Figure
 from unlost.analysis.results import Results, read_results
+from unlost.analysis.scores import Score
 from unlost.chat import Message, Model, Reply, Request, ToolCall, Usage
 from unlost.datasets.load import load_items
 from unlost.errors import InputError, ModelError, RunStopped, UnlostError
 from unlost.item import Item
-from unlost.report.data import as_json
+from unlost.report.data import as_csv, as_json
+from unlost.report.html import as_html
+from unlost.report.markdown import as_markdown
 from unlost.report.progress import watching
 from unlost.report.terminal import as_text
 from unlost.runs import runner
@@ -28,6 +32,7 @@ __all__ = [
     "Cell",
     "Conversation",
     "Drop",
+    "Figure",
     "InputError",
     "Item",
     "Message",
@@ -49,7 +54,7 @@ __all__ = [
 _T = TypeVar("_T")
 _Path = str | os.PathLike[str]
 _Names = str | Sequence[str]
-_FORMATS = {"text": as_text, "json": as_json}
+_FORMATS = {"text": as_text, "json": as_json, "csv": as_csv, "md": as_markdown, "html": as_html}
 
 
 class _RunOptions(TypedDict, total=False):

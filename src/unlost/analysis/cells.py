@@ -1,14 +1,17 @@
 """One row of figures for each model, strategy, task and setting."""
 
 from collections import Counter, defaultdict
-from typing import Literal
+from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 
-from unlost.analysis.metrics import measure
+from unlost.analysis.intervals import Figure
+from unlost.analysis.metrics import METRICS, pass_k
+from unlost.analysis.scores import Scores, Sheet, average
 from unlost.runs.store import CellKey, Row
 
-Score = Literal["best", "final"]
+_LARGEST_K = 10
 
 
 class Cell(Struct, frozen=True):
@@ -23,7 +26,10 @@ class Cell(Struct, frozen=True):
     performance: float | None
     aptitude: float | None
     unreliability: float | None
+    figures: dict[str, Figure]  # those three again, with their intervals
+    pass_k: tuple[Figure, ...]  # from k = 1; none where scores are not pass or fail
     repeats: tuple[int, int]  # the fewest and the most of any item: unreliability grows with them
+    turns: int  # in all
     overflows: int
     crashes: int
     no_attempt: int
@@ -35,38 +41,69 @@ class Tally:
     """Gathers the conversations of one cell."""
 
     def __init__(self) -> None:
-        self.scores: defaultdict[str, list[float]] = defaultdict(list)
-        self._repeats = Counter[str]()
+        self._scores: defaultdict[str, list[float]] = defaultdict(list)
         self._counts = Counter[str]()
 
-    def add(self, row: Row, score: Score) -> None:
+    def add(self, row: Row, score: float | None) -> None:
         counts = self._counts
         counts[row.status] += 1
         if row.status == "error":
             return
-        self._repeats[row.item] += 1
+        self._scores[row.item].append(score or 0.0)
+        counts["unknown"] += score is None
+        counts["turns"] += row.turns
         counts["no_attempt"] += not row.attempts
         counts["truncated"] += row.truncated
         counts["fallbacks"] += row.fallbacks
-        if (value := getattr(row, score)) is not None:
-            self.scores[row.item].append(value)
+
+    @property
+    def scores(self) -> dict[str, list[float]]:
+        """Empty if any is unknown: the rest would not be a fair sample."""
+        return {} if self._counts["unknown"] else self._scores
 
     def cell(self, key: CellKey, planned: int) -> Cell:
-        counts, repeats = self._counts, self._repeats.values()
-        metrics = measure(self.scores.values())
+        counts, scores = self._counts, {key[2]: self.scores}
+        repeats = [len(each) for each in self._scores.values()]
+        figures = _figures(scores)
+        values = {name: figure.value for name, figure in figures.items()}
+        passes_or_fails = {0, 1}.issuperset(score for each in self.scores.values() for score in each)
+        ks = range(1, min([*repeats, _LARGEST_K]) + 1) if passes_or_fails else ()
         return Cell(
             *key,
             items=len(repeats),
             conversations=sum(repeats),
             errors=counts["error"],
             missing=max(0, planned - sum(repeats) - counts["error"]),
-            performance=metrics.performance,
-            aptitude=metrics.aptitude,
-            unreliability=metrics.unreliability,
+            performance=values.get("performance"),
+            aptitude=values.get("aptitude"),
+            unreliability=values.get("unreliability"),
+            figures=figures,
+            pass_k=tuple(filter(None, (average(scores, partial(pass_k, k=k)) for k in ks))),
             repeats=(min(repeats, default=0), max(repeats, default=0)),
+            turns=counts["turns"],
             overflows=counts["overflow"],
             crashes=counts["crash"],
             no_attempt=counts["no_attempt"],
             truncated_replies=counts["truncated"],
             user_fallbacks=counts["fallbacks"],
         )
+
+
+class Overall(Struct, frozen=True):
+    """The cells of one setting, with every task weighing the same."""
+
+    model: str
+    strategy: str
+    setting: str
+    tasks: tuple[str, ...]
+    figures: dict[str, Figure]  # performance, aptitude and unreliability
+
+
+def overall(sheet: Sheet) -> Iterator[Overall]:
+    for subject, settings in sheet.items():
+        for setting, scores in settings.items():
+            yield Overall(*subject, setting, tuple(scores), _figures(scores))
+
+
+def _figures(scores: Scores) -> dict[str, Figure]:
+    return {name: figure for name, metric in METRICS.items() if (figure := average(scores, metric))}

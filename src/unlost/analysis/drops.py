@@ -1,70 +1,97 @@
-"""What a model loses from one message to several turns, and how much of that is only the wording."""
+"""What a model loses from one message to several turns, how much of that is the wording, and where."""
 
-from collections.abc import Mapping, Sequence
-from statistics import fmean
+import heapq
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from unlost.analysis.metrics import overall_ratio
+from unlost.analysis import intervals
+from unlost.analysis.intervals import Figure
+from unlost.analysis.metrics import Metric, aptitude, performance, unreliability
+from unlost.analysis.scores import Scores, Sheet, Subject, average, change, common, paired, repeats
 
-Scores = Mapping[str, Sequence[float]]
-"""The scores of each item's repeats."""
+NOTHING_TO_LOSE = 5.0
+"""Below this score in one message, a model cannot do the task at all, and no drop can be seen."""
 
 
 class Drop(Struct, frozen=True):
-    """Performance on the items that were scored in every one of these settings. Tasks weigh the same."""
+    """On the items that were scored in every one of these settings. Tasks weigh the same."""
 
     model: str
     strategy: str
     tasks: tuple[str, ...]
     items: int
-    full: float | None
-    concat: float | None
-    sharded: float | None
-    wording: float | None  # points lost from full to concat
-    turns: float | None  # points lost from concat to sharded
-    total: float | None  # points lost from full to sharded
-    concat_over_full: float | None  # the paper's overall ratio, as a percentage
-    sharded_over_full: float | None
+    measurable: bool
+    full: Figure | None
+    concat: Figure | None
+    sharded: Figure | None
+    wording: Figure | None  # points lost from full to concat
+    turns: Figure | None  # points lost from concat to sharded
+    total: Figure | None  # points lost from full to sharded
+    by_task: dict[str, Figure]  # that total, for each task
+    aptitude_lost: Figure | None  # from full to sharded
+    unreliability_gained: Figure | None  # the same; only where every item has the same number of repeats
+    concat_over_full: Figure | None  # the paper's overall ratio, as a percentage
+    sharded_over_full: Figure | None
 
 
-def drop(model: str, strategy: str, by_task: Mapping[str, Mapping[str, Scores]]) -> Drop | None:
-    """`by_task` maps a task and a setting to its scores. None where there is nothing to compare."""
-    settings = [
-        name for name in ("full", "concat", "sharded") if any(task.get(name) for task in by_task.values())
-    ]
-    if len(settings) < 2:
+class LostItem(Struct, frozen=True):
+    """An item that went better in one message. A handful of repeats makes this a pointer, not a figure."""
+
+    model: str
+    strategy: str
+    task: str
+    item: str
+    full: float
+    sharded: float
+
+
+def drop(subject: Subject, settings: Mapping[str, Scores]) -> Drop | None:
+    """None where there is nothing to compare."""
+    names = [name for name in ("full", "concat", "sharded") if name in settings]
+    if len(names) < 2:
         return None
-    means: dict[str, dict[str, float]] = {}
-    items = 0
-    for task, scores in by_task.items():
-        if paired := set.intersection(*(set(scores.get(name, ())) for name in settings)):
-            items += len(paired)
-            means[task] = {
-                name: 100 * fmean(fmean(scores[name][item]) for item in paired) for name in settings
-            }
-    if not means:
+    sides = dict(zip(names, common([settings[name] for name in names]), strict=True))
+    start = average(sides[names[0]])
+    if start is None:
         return None
-    overall = {name: fmean(task[name] for task in means.values()) for name in settings}
+    full, sharded = sides.get("full", {}), sides.get("sharded", {})
 
-    def lost(before: str, after: str) -> float | None:
-        return overall[before] - overall[after] if {before, after} <= overall.keys() else None
+    def lost(before: str, after: str, metric: Metric = performance) -> Figure | None:
+        return change(sides.get(after, {}), sides.get(before, {}), metric)
 
-    def ratio(name: str) -> float | None:
-        known = {name, "full"} <= overall.keys()
-        return overall_ratio((task[name], task["full"]) for task in means.values()) if known else None
+    def over_full(name: str) -> Figure | None:
+        return intervals.mean_ratio([(x, y) for x, y in rows] for rows in paired([sides.get(name, {}), full]))
 
+    fewest, most = repeats(full, sharded)
     return Drop(
-        model,
-        strategy,
-        tuple(means),
-        items,
-        full=overall.get("full"),
-        concat=overall.get("concat"),
-        sharded=overall.get("sharded"),
+        *subject,
+        tasks=tuple(sides[names[0]]),
+        items=start.items,
+        measurable=start.value >= NOTHING_TO_LOSE,
+        full=average(full),
+        concat=average(sides.get("concat", {})),
+        sharded=average(sharded),
         wording=lost("full", "concat"),
         turns=lost("concat", "sharded"),
         total=lost("full", "sharded"),
-        concat_over_full=ratio("concat"),
-        sharded_over_full=ratio("sharded"),
+        by_task={task: own for task in full if (own := change(sharded, {task: full[task]}))},
+        aptitude_lost=lost("full", "sharded", aptitude),
+        unreliability_gained=change(full, sharded, unreliability) if fewest == most else None,
+        concat_over_full=over_full("concat"),
+        sharded_over_full=over_full("sharded"),
     )
+
+
+def worst_items(sheet: Sheet, most: int = 10) -> list[LostItem]:
+    return heapq.nlargest(most, _lost_items(sheet), key=lambda item: item.full - item.sharded)
+
+
+def _lost_items(sheet: Sheet) -> Iterator[LostItem]:
+    for subject, settings in sheet.items():
+        full, sharded = common([settings.get("full", {}), settings.get("sharded", {})])
+        for task, items in full.items():
+            for item, scores in items.items():
+                before, after = 100 * performance(scores), 100 * performance(sharded[task][item])
+                if before > after:
+                    yield LostItem(*subject, task, item, before, after)

@@ -1,34 +1,40 @@
-"""The paper's three metrics. Each is worked out per item, over its repeats, and then averaged over items."""
+"""The paper's metrics of one item, from the scores of its repeats. A figure is their mean over items."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from math import comb
 from statistics import fmean, quantiles
-from typing import NamedTuple
+
+Metric = Callable[[Sequence[float]], float | None]
 
 
-class Metrics(NamedTuple):
-    """On 0-100."""
-
-    performance: float | None  # the mean
-    aptitude: float | None  # the 90th percentile
-    unreliability: float | None  # the 90th minus the 10th; one repeat has no spread, so it needs two
+def performance(scores: Sequence[float]) -> float:
+    return fmean(scores)
 
 
-def measure(items: Iterable[Sequence[float]]) -> Metrics:
-    """`items` holds the scores of each item's repeats, from 0 to 1."""
-    means, tops, spreads = [], [], []
-    for scores in items:
-        means.append(fmean(scores))
-        if len(scores) == 1:
-            tops.append(scores[0])
-            continue
-        # "inclusive" is linear interpolation between ranks, NumPy's default.
-        low, *_, high = quantiles(scores, n=10, method="inclusive")
-        tops.append(high)
-        spreads.append(high - low)
-    return Metrics(*(100 * fmean(values) if values else None for values in (means, tops, spreads)))
+def aptitude(scores: Sequence[float]) -> float:
+    """The 90th percentile."""
+    return _deciles(scores)[-1] if len(scores) > 1 else scores[0]
 
 
-def overall_ratio(tasks: Iterable[tuple[float, float]]) -> float | None:
-    """The mean over tasks of setting / full, as a percentage. A task with nothing to lose is left out."""
-    ratios = [setting / full for setting, full in tasks if full > 0]
-    return 100 * fmean(ratios) if ratios else None
+def unreliability(scores: Sequence[float]) -> float | None:
+    """The 90th minus the 10th percentile. One repeat has no spread, so it needs two."""
+    if len(scores) < 2:
+        return None
+    low, *_, high = _deciles(scores)
+    return high - low
+
+
+def pass_k(scores: Sequence[float], k: int) -> float:
+    """The chance that k of these pass/fail repeats, drawn without putting back, all pass."""
+    return comb(scores.count(1), k) / comb(len(scores), k)
+
+
+METRICS: dict[str, Metric] = {
+    "performance": performance,
+    "aptitude": aptitude,
+    "unreliability": unreliability,
+}
+
+
+def _deciles(scores: Sequence[float]) -> list[float]:
+    return quantiles(scores, n=10, method="inclusive")  # linear between ranks, NumPy's default

@@ -7,8 +7,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from unlost.analysis.cells import Cell, Score, Tally
-from unlost.analysis.drops import Drop, Scores, drop
+from unlost.analysis.cells import Cell, Overall, Tally, overall
+from unlost.analysis.contrasts import Difference, Recovery, recoveries, within_run
+from unlost.analysis.drops import Drop, LostItem, drop, worst_items
+from unlost.analysis.failures import Failures, FailureTally
+from unlost.analysis.scores import Score, sheet_of
 from unlost.errors import InputError
 from unlost.protocols import PROTOCOLS
 from unlost.runs.ledger import Spend
@@ -30,8 +33,14 @@ class Results(Struct, frozen=True):
     score: Score
     method: dict[str, Any]  # the protocol, user, judge, temperature, seed and so on
     versions: dict[str, str]  # of the models that have one
+    datasets: tuple[str, ...]  # as they were named at the latest start
     cells: tuple[Cell, ...]
+    overall: tuple[Overall, ...]
     drops: tuple[Drop, ...]
+    differences: tuple[Difference, ...]
+    recoveries: tuple[Recovery, ...]
+    failures: tuple[Failures, ...]
+    worst_items: tuple[LostItem, ...]
     spend: tuple[Spend, ...]
     notes: tuple[Note, ...]
     errors: tuple[Note, ...]  # the most common messages of conversations that failed or crashed
@@ -59,43 +68,59 @@ class Results(Struct, frozen=True):
 
 
 def read_results(folder: Path, score: Score | None = None) -> Results:
-    if score not in (None, "best", "final"):
-        raise InputError(f"unknown score {score!r}; choose from: best, final")
     with Store.read(folder) as store:
-        method, planned = store.meta("method"), store.planned()
-        if method is None:
-            raise InputError(f"the run in {folder} has not started yet; wait for its first conversation")
-        score = score or ("best" if PROTOCOLS[method["protocol"]].stops_when_correct else "final")
+        score, planned = choose_score(store, score), store.planned()
         tallies = defaultdict(Tally, {key: Tally() for key in _in_order(list(planned))})
+        signs = FailureTally()
         notes, errors = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
         for row in store.rows():
-            tallies[row.model, row.strategy, row.task, row.setting].add(row, score)
+            value = row.final if score == "final" else row.best
+            tallies[row.model, row.strategy, row.task, row.setting].add(row, value)
+            if value is not None:
+                signs.add(row, value)
             for note in row.notes.splitlines():
                 notes[row.model, note] += 1
             if row.error and row.status != "overflow":
                 errors[row.model, row.error] += 1
+        sheet = sheet_of({key: tally.scores for key, tally in tallies.items()})
         return Results(
             store.folder,
             score,
-            method,
+            store.meta("method"),
             store.meta("versions", {}),
+            datasets=tuple(store.meta("config", {}).get("datasets", ())),
             cells=tuple(tally.cell(key, planned.get(key, 0)) for key, tally in tallies.items()),
-            drops=_drops(tallies),
+            overall=tuple(overall(sheet)),
+            drops=tuple(filter(None, (drop(*each) for each in sheet.items()))),
+            differences=tuple(within_run(sheet)),
+            recoveries=tuple(recoveries(sheet)),
+            failures=tuple(found for each in sheet.items() for found in signs.failures(*each)),
+            worst_items=tuple(worst_items(sheet)),
             spend=tuple(store.spend()),
             notes=tuple(Note(*key, number) for key, number in notes.most_common()),
             errors=tuple(Note(*key, number) for key, number in errors.most_common(3)),
         )
 
 
+def choose_score(store: Store, asked: Score | None) -> Score:
+    """Final, unless the run stopped at correct answers and so does not know it."""
+    if asked not in (None, "best", "final"):
+        raise InputError(f"unknown score {asked!r}; choose from: best, final")
+    method = store.meta("method")
+    if method is None:
+        raise InputError(f"the run in {store.folder} has not started yet; wait for its first conversation")
+    if asked:
+        return asked
+    if protocol := PROTOCOLS.get(method["protocol"]):
+        return "best" if protocol.stops_when_correct else "final"
+    return "best" if any(row.final is None and row.status != "error" for row in store.rows()) else "final"
+
+
 def _in_order(keys: list[CellKey]) -> list[CellKey]:
     """Models, strategies and tasks as they were first named; settings from easiest to hardest."""
-    ranks = [list(dict.fromkeys(key[part] for key in keys)) for part in range(3)]
-    ranks.append([*SETTINGS, *(key[3] for key in keys)])
+    ranks = [list(dict.fromkeys(key[part] for key in keys)) for part in range(4)]
+    bases = [*SETTINGS, *ranks[3]]
+    ranks[3].sort(
+        key=lambda name: bases.index(base if (base := name.partition(":")[0]) in SETTINGS else name)
+    )
     return sorted(keys, key=lambda key: [rank.index(name) for rank, name in zip(ranks, key, strict=True)])
-
-
-def _drops(tallies: dict[CellKey, Tally]) -> tuple[Drop, ...]:
-    groups: dict[tuple[str, str], dict[str, dict[str, Scores]]] = {}
-    for (model, strategy, task, setting), tally in tallies.items():
-        groups.setdefault((model, strategy), {}).setdefault(task, {})[setting] = tally.scores
-    return tuple(filter(None, (drop(*key, by_task) for key, by_task in groups.items())))

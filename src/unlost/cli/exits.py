@@ -7,8 +7,9 @@ from pathlib import Path
 
 import typer
 
-from unlost.errors import RunStopped
+from unlost.errors import InputError, RunStopped
 
+GATE_FAILED = 1
 BAD_INPUT = 2
 INCOMPLETE = 3
 
@@ -34,6 +35,19 @@ def finish_run(folder: Path) -> None:
     print(f"The run is in {folder}", file=sys.stderr)
     if not results.complete:
         raise typer.Exit(INCOMPLETE)
+
+
+def write_out(text: str, out: Path | None, *, for_people: bool = False) -> None:
+    """Files and pipes get UTF-8. Only text for people follows the console's code page."""
+    if out and out.name.startswith("run.sqlite"):
+        raise InputError(f"{out} is the name of a run's own store; choose another file")
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(text.encode())
+    elif for_people:
+        print(text, end="")
+    else:
+        sys.stdout.buffer.write(text.encode())
 
 
 def print_json_line(value: object) -> None:

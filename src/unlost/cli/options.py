@@ -45,6 +45,7 @@ AllowCode = Annotated[
 Columns = Annotated[
     list[str] | None, option("FIELD=HEADER", "Read a field of the items from this column; may be repeated.")
 ]
+Out = Annotated[Path | None, option("FILE", "Default: standard output.")]
 Score = Annotated[
     Literal["best", "final"] | None,
     option("best|final", "Default: final, or best for a run that stopped at correct answers."),

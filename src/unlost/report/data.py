@@ -1,30 +1,73 @@
-"""The report as JSON. Later releases add keys, and never remove or redefine one under the same format."""
+"""Reports for programs. Later releases add keys and columns, and remove or redefine none of this format."""
 
+import csv
+import io
 import json
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
+from unlost.analysis.cells import Cell
+from unlost.analysis.metrics import METRICS
 from unlost.analysis.results import Results
+from unlost.text import one_line
 
 FORMAT = 1
+_NAMES = ("model", "strategy", "task", "setting")
+_COUNTS = (
+    *("items", "conversations", "errors", "missing", "overflows", "crashes"),
+    *("no_attempt", "truncated_replies", "user_fallbacks"),
+)
 
 
 def as_json(results: Results) -> str:
     report = {
-        "format": FORMAT,
         "score": results.score,
         "protocol": results.method["protocol"],
         "complete": results.complete,
         "method": results.method,
         "versions": results.versions,
         "cells": results.cells,
+        "overall": results.overall,
         "drops": results.drops,
+        "differences": results.differences,
+        "recoveries": results.recoveries,
+        "failures": results.failures,
+        "worst_items": results.worst_items,
         "spend": [msgspec.structs.asdict(line) | {"cost": line.cost} for line in results.spend],
         "notes": results.notes,
         "errors": results.errors,
     }
-    return json.dumps(_rounded(msgspec.to_builtins(report)), indent=2) + "\n"
+    return json_of(report)
+
+
+def json_of(report: dict[str, Any]) -> str:
+    return json.dumps(_rounded(msgspec.to_builtins({"format": FORMAT, **report})), indent=2) + "\n"
+
+
+def as_csv(results: Results) -> str:
+    """A row a cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    figures = [name + end for name in METRICS for end in ("", "_low", "_high")]
+    writer.writerow([*_NAMES, "score", "protocol", *figures, *_COUNTS])
+    for cell in results.cells:
+        names = (_no_formula(getattr(cell, name)) for name in _NAMES)
+        counts = (getattr(cell, name) for name in _COUNTS)
+        writer.writerow([*names, results.score, results.method["protocol"], *_figures(cell), *counts])
+    return text.getvalue()
+
+
+def _figures(cell: Cell) -> Iterator[float | None]:
+    for figure in map(cell.figures.get, METRICS):
+        yield from _rounded([figure.value, figure.low, figure.high]) if figure else [None] * 3
+
+
+def _no_formula(name: str) -> str:
+    """A spreadsheet runs a cell that starts with one of these, and some split cells at a semicolon."""
+    return re.sub(r"(^|;)(?=[ \"]*[-=+@])", r"\1'", one_line(name))
 
 
 def _rounded(value: Any) -> Any:

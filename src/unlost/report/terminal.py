@@ -1,34 +1,26 @@
-"""The report and the dry run as plain text."""
+"""Reports and the dry run as plain text."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Iterable
 
-from unlost.analysis.cells import Cell
 from unlost.analysis.results import Results
 from unlost.report import words
+from unlost.report.document import Block, Points, Section, Table
+from unlost.report.sections import sections
 from unlost.runs.estimate import Estimate
-from unlost.runs.ledger import Spend
 from unlost.text import count, one_line
 
-_WIDTH = 100
+_WIDTH = 105
 
 
 def as_text(results: Results) -> str:
-    blocks = [_wrap(words.method(results))]
-    drops = {(drop.model, drop.strategy): drop for drop in results.drops}
-    for (model, strategy), cells in groupby(results.cells, lambda cell: (cell.model, cell.strategy)):
-        version = f" (version {results.versions[model]})" if model in results.versions else ""
-        blocks += [
-            one_line(model + version + ("" if strategy == "none" else f" with {strategy}")),
-            _cells(cells),
-        ]
-        if drop := drops.get((model, strategy)):
-            blocks.append("\n".join(map(_wrap, words.verdict(drop))))
-    if results.spend:
-        blocks.append(_spend(results.spend))
-    if cautions := [_wrap(f"- {one_line(line)}", "  ") for line in words.cautions(results)]:
-        blocks.append("\n".join(cautions))
+    return text_of(words.method(results), (section for section in sections(results) if not section.detail))
+
+
+def text_of(lead: str, parts: Iterable[Section]) -> str:
+    blocks = [_wrap(lead)]
+    for section in parts:
+        blocks += [f"== {one_line(section.title)}", *map(_block, section.blocks)]
     return "\n\n".join(blocks) + "\n"
 
 
@@ -49,45 +41,24 @@ def estimate_as_text(estimate: Estimate) -> str:
     return "\n".join(map(one_line, lines)) + "\n"
 
 
-def _cells(cells: Iterable[Cell]) -> str:
-    header = ("task", "setting", "items", "conversations", "performance", "aptitude", "unreliability")
-    rows = [
-        (
-            *(cell.task, cell.setting, f"{cell.items:,}", f"{cell.conversations:,}"),
-            *(
-                "-" if x is None else f"{x:.1f}"
-                for x in (cell.performance, cell.aptitude, cell.unreliability)
-            ),
-        )
-        for cell in cells
-    ]
-    return _table([header, *rows])
+def _block(block: Block) -> str:
+    if isinstance(block, Table):
+        return _table(block)
+    if isinstance(block, Points):
+        return "\n".join(_wrap(f"- {line}", "  ") for line in block.lines)
+    return _wrap(block)
 
 
-def _spend(lines: Sequence[Spend]) -> str:
-    def tokens(line: Spend, number: int) -> str:
-        if line.calls_without_usage == line.calls:
-            return "unknown"
-        return f"{number:,}" + ("+" if line.calls_without_usage else "")
-
-    rows = [("role", "model", "calls", "tokens in", "tokens out", "cost")]
-    for line in lines:
-        amounts = tokens(line, line.input_tokens), tokens(line, line.output_tokens), words.dollars(line.cost)
-        rows.append((line.role, line.model, f"{line.calls:,}", *amounts))
-    return _table(rows)
-
-
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    """Two columns of names, then numbers."""
-    rows = [[one_line(text) for text in row] for row in rows]
+def _table(table: Table) -> str:
+    rows = [[one_line(text) for text in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(text.ljust(widths[n]) if n < 2 else text.rjust(widths[n]) for n, text in enumerate(row))
+        "  ".join((text.ljust if n < table.names else text.rjust)(widths[n]) for n, text in enumerate(row))
         for row in rows
     )
 
 
 def _wrap(text: str, indent: str = "") -> str:
     return textwrap.fill(
-        text, _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+        one_line(text), _WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
     )

@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from unlost.analysis.drops import Drop
+from unlost.analysis.drops import NOTHING_TO_LOSE, Drop
+from unlost.analysis.intervals import Figure
 from unlost.analysis.results import Results
-from unlost.protocols import PROTOCOLS
+from unlost.protocols import IMPORTED
 from unlost.text import count
 
-NOTHING_TO_LOSE = 5.0
-"""Below this score in full, a model cannot do the task at all, and no drop can be seen."""
-
 FEW_ITEMS = 30
+FEW_REPEATS = 5
 
-_SCORES = {"final": "final score (the last attempt)", "best": "best score (the best attempt)"}
+SCORES = {"final": "final score (the last attempt)", "best": "best score (the best attempt)"}
 _COUNTS = {
     "errors": ("conversation", "failed for reasons outside the model and left out of the scores"),
     "missing": ("conversation", "not played yet"),
@@ -25,38 +24,66 @@ _COUNTS = {
 }
 
 
+def subject(model: str, strategy: str) -> str:
+    return model if strategy == "none" else f"{model} with {strategy}"
+
+
+def figure(measured: Figure | None, *, unit: str = "", signed: bool = False, digits: int = 1) -> str:
+    """A value with its interval, as in 66.7% [41.2, 85.0]."""
+    if measured is None:
+        return "-"
+    value, low, high = (
+        f"{x:{'+' if signed else ''}z,.{digits}f}" for x in (measured.value, measured.low, measured.high)
+    )
+    return f"{value}{unit} [{low}, {high}]"
+
+
+def dollars(amount: float | None) -> str:
+    if amount is None:
+        return "unknown"
+    return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${max(amount, 0.0001):.4f}"
+
+
 def method(results: Results) -> str:
     how = results.method
+    source = "Imported logs" if how["protocol"] == IMPORTED else f"Protocol {how['protocol']}"
+    temperature = f", temperature {how['temperature']:g}" if "temperature" in how else ""
     return (
-        f"Showing the {_SCORES[results.score]}, 0-100. Protocol {how['protocol']}, user {how['user']}, "
-        f"judge {how['judge']}, temperature {how['temperature']:g}."
+        f"Showing the {SCORES[results.score]}, 0-100, with [95% intervals]. "
+        f"{source}, user {how['user']}, judge {how['judge']}{temperature}."
     )
 
 
-def verdict(drop: Drop) -> list[str]:
-    """The drop in plain words: a sentence, then a line for each of its two parts."""
+def verdict(drop: Drop) -> str:
+    """The drop in a sentence."""
     sample = count(drop.items, "item") + (f" of {len(drop.tasks)} tasks" if len(drop.tasks) > 1 else "")
-    if drop.full is not None and drop.full < NOTHING_TO_LOSE:
-        return [f"The drop is not measurable: on {sample} it scores {drop.full:.1f} even in one message."]
-    lines = [f"On {sample}:"]
-    if drop.total is not None:
-        lines = [
-            f"On {sample}, it scores {drop.full:.1f} when told everything at once and {drop.sharded:.1f} "
-            f"when told over several turns: it {_change(drop.total)}."
-        ]
-    if drop.wording is not None:
-        lines.append(f"  To the wording (full to concat) it {_change(drop.wording)}.")
-    if drop.turns is not None:
-        lines.append(f"  To the turns (concat to sharded) it {_change(drop.turns)}.")
-    return lines
+    before, after = drop.full or drop.concat, drop.sharded or drop.concat
+    lost = drop.total or drop.turns or drop.wording
+    assert before and after and lost
+    if not drop.measurable:
+        return f"The drop is not measurable: on {sample} it scores {before.value:.1f} even in one message."
+    return (
+        f"On {sample}, it scores {before.value:.1f} when told everything at once and {after.value:.1f} "
+        f"when told {'over several turns' if drop.sharded else 'as a list'}: it {_loses(lost)}."
+    )
+
+
+def parts(drop: Drop) -> list[str]:
+    """What the drop is made of."""
+    if not (drop.measurable and drop.wording and drop.turns):
+        return []
+    return [
+        f"To the wording (full to concat) it {_loses(drop.wording)}.",
+        f"To the turns (concat to sharded) it {_loses(drop.turns)}.",
+    ]
 
 
 def cautions(results: Results) -> Iterator[str]:
     """What a reader should know before trusting the figures."""
     if not results.complete:
         yield "The run is incomplete: give the same command again to finish it."
-    if results.score == "final" and PROTOCOLS[results.method["protocol"]].stops_when_correct:
-        yield "These conversations stopped at their first correct answer, so the final score is unknown."
+    if any(cell.conversations and cell.performance is None for cell in results.cells):
+        yield "Conversations stopped at their first correct answer, so their final score is unknown."
     for field, (noun, what) in _COUNTS.items():
         by_setting = Counter[str]()
         for cell in results.cells:
@@ -68,22 +95,37 @@ def cautions(results: Results) -> Iterator[str]:
         yield f"{count(error.conversations, 'time')}: {error.text}"
     for note in results.notes:
         yield f"{note.model}, in {count(note.conversations, 'conversation')}: {note.text}."
-    if any(drop.items < FEW_ITEMS for drop in results.drops):
-        yield f"With fewer than {FEW_ITEMS} items, chance alone can move these figures by many points."
+    yield from _sample_cautions(results)
+
+
+def _sample_cautions(results: Results) -> Iterator[str]:
+    pooled = {(drop.model, drop.strategy) for drop in results.drops if drop.measurable}
+    for cell in results.cells:
+        too_low = (
+            cell.setting == "full" and cell.performance is not None and cell.performance < NOTHING_TO_LOSE
+        )
+        if too_low and (cell.model, cell.strategy) in pooled:
+            yield (
+                f"{subject(cell.model, cell.strategy)} scores under {NOTHING_TO_LOSE:g} on {cell.task} "
+                "even in one message: that drop is not measurable, and makes the overall one look smaller."
+            )
+    if any(0 < each.figures["performance"].items < FEW_ITEMS for each in results.overall):
+        yield f"With fewer than {FEW_ITEMS} items, only a large difference can be told from chance."
     repeats = {number for cell in results.cells if cell.items for number in cell.repeats}
     if repeats == {1}:
         yield "Unreliability needs at least two repeats of each item."
     elif len(repeats) > 1:
-        yield f"Items have {min(repeats)} to {max(repeats)} repeats; unreliability grows with their number."
+        yield (
+            f"Items have {min(repeats)} to {max(repeats)} repeats. Aptitude and unreliability grow with "
+            "that number, so compare them only where it is equal."
+        )
+    elif repeats and max(repeats) < FEW_REPEATS:
+        yield f"With only {max(repeats)} repeats, aptitude and unreliability come out low."
 
 
-def dollars(amount: float | None) -> str:
-    if amount is None:
-        return "unknown"
-    return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${max(amount, 0.0001):.4f}"
-
-
-def _change(lost: float) -> str:
-    if round(lost, 1) == 0:
-        return "loses nothing"
-    return f"{'loses' if lost > 0 else 'gains'} {abs(lost):.1f} points"
+def _loses(lost: Figure) -> str:
+    if lost.value < 0:
+        words = f"gains {figure(Figure(-lost.value, -lost.high, -lost.low, lost.items), unit=' points')}"
+    else:
+        words = f"loses {figure(lost, unit=' points')}"
+    return words if lost.clear else f"{words}, which may be chance"

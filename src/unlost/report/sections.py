@@ -1,0 +1,162 @@
+"""What a report says, in order."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from unlost.analysis.contrasts import Difference
+from unlost.analysis.metrics import METRICS
+from unlost.analysis.results import Results
+from unlost.report import experiments, failure_modes, words
+from unlost.report.document import Block, Points, Section, Table, table
+from unlost.report.words import figure, subject
+from unlost.runs.ledger import Spend
+
+_KS = (1, 2, 3, 5, 10)
+
+
+def sections(results: Results) -> list[Section]:
+    everything = [
+        *_subjects(results),
+        Section("differences", "Differences, on the same items", difference_table(results.differences)),
+        Section("recovery", "What wins the loss back", _recoveries(results)),
+        *experiments.sections(results),
+        *failure_modes.sections(results),
+        Section("drops", "The drop in detail", _drops(results), detail=True),
+        Section("pass-k", "The chance of passing k times in a row", _pass_k(results), detail=True),
+        Section("worst", "The worst items", _worst(results), detail=True),
+        Section("cost", "Cost", _spend(results.spend)),
+        Section("health", "How healthy the measurement was", _health(results)),
+    ]
+    return [section for section in everything if section.blocks]
+
+
+def difference_table(differences: Sequence[Difference]) -> list[Block]:
+    blocks: list[Block] = []
+    for (model, strategy, *base), group in groupby(
+        differences, lambda each: (each.model, each.strategy, each.base_model, each.base_strategy)
+    ):
+        rows = [
+            (
+                *(
+                    each.setting,
+                    f"{each.change.items:,}",
+                    f"{each.before.value:.1f}",
+                    f"{each.after.value:.1f}",
+                ),
+                figure(each.change, signed=True),
+                figure(each.unreliability_change, signed=True),
+                "better" if each.change.low > 0 else "worse" if each.change.high < 0 else "may be chance",
+            )
+            for each in group
+        ]
+        blocks.append(f"From {subject(*base)} to {subject(model, strategy)}:")
+        blocks += table(("setting", "items", "from", "to", "performance", "unreliability", "verdict"), rows)
+    return blocks
+
+
+def _subjects(results: Results) -> Iterator[Section]:
+    drops = {(drop.model, drop.strategy): drop for drop in results.drops}
+    for (model, strategy), cells in groupby(results.cells, lambda cell: (cell.model, cell.strategy)):
+        rows = [
+            (
+                *(cell.task, cell.setting, f"{cell.items:,}", f"{cell.conversations:,}"),
+                *(figure(cell.figures.get(name)) for name in METRICS),
+            )
+            for cell in cells
+        ]
+        blocks: list[Block] = [Table(("task", "setting", "items", "scored", *METRICS), rows, names=2)]
+        if drop := drops.get((model, strategy)):
+            blocks.append(words.verdict(drop))
+            blocks += [Points(parts)] if (parts := words.parts(drop)) else []
+        version = f" (version {results.versions[model]})" if model in results.versions else ""
+        yield Section("scores", subject(model, strategy) + version, blocks)
+
+
+def _recoveries(results: Results) -> list[Block]:
+    rows = [
+        (
+            *(
+                subject(each.model, each.strategy),
+                each.setting,
+                figure(each.gap),
+                figure(each.gain, signed=True),
+            ),
+            figure(each.recovered, unit="%", digits=0) if each.recovered else "withheld",
+        )
+        for each in results.recoveries
+    ]
+    blocks = table(("model", "setting", "gap", "gain over sharded", "gap recovered"), rows, names=2)
+    if not all(each.recovered for each in results.recoveries):
+        blocks.append("The share is withheld where the gap, full minus sharded, cannot be told from zero.")
+    return blocks
+
+
+def _drops(results: Results) -> list[Block]:
+    drops = [drop for drop in results.drops if drop.measurable]
+    tasks = list(dict.fromkeys(task for drop in drops for task in drop.by_task))
+    whole = [
+        (
+            *(subject(drop.model, drop.strategy), figure(drop.total), figure(drop.aptitude_lost)),
+            figure(drop.unreliability_gained),
+            *(figure(ratio, unit="%") for ratio in (drop.concat_over_full, drop.sharded_over_full)),
+        )
+        for drop in drops
+    ]
+    by_task = [
+        (subject(drop.model, drop.strategy), *(figure(drop.by_task.get(task)) for task in tasks))
+        for drop in drops
+    ]
+    header = (
+        "model",
+        "points lost",
+        "aptitude lost",
+        "unreliability gained",
+        "concat / full",
+        "sharded / full",
+    )
+    return table(header, whole) + (table(("points lost by task", *tasks), by_task) if len(tasks) > 1 else [])
+
+
+def _pass_k(results: Results) -> list[Block]:
+    rows = [
+        (
+            *(subject(cell.model, cell.strategy), cell.task, cell.setting),
+            *(figure(cell.pass_k[k - 1]) if k <= len(cell.pass_k) else "-" for k in _KS),
+        )
+        for cell in results.cells
+        if len(cell.pass_k) > 1
+    ]
+    return table(("model", "task", "setting", *(f"pass^{k}" for k in _KS)), rows, names=3)
+
+
+def _worst(results: Results) -> list[Block]:
+    rows = [
+        (lost.item, lost.task, subject(lost.model, lost.strategy), f"{lost.full:.0f}", f"{lost.sharded:.0f}")
+        for lost in results.worst_items
+    ]
+    return table(("item", "task", "model", "full", "sharded"), rows, names=3)
+
+
+def _spend(lines: Sequence[Spend]) -> list[Block]:
+    def tokens(line: Spend, number: int) -> str:
+        if line.calls_without_usage == line.calls:
+            return "unknown"
+        return f"{number:,}" + ("+" if line.calls_without_usage else "")
+
+    rows = [
+        (
+            *(line.role, line.model, f"{line.calls:,}", f"{line.retries:,}" if line.retries else "-"),
+            *(tokens(line, line.input_tokens), tokens(line, line.output_tokens), words.dollars(line.cost)),
+        )
+        for line in lines
+    ]
+    return table(("role", "model", "calls", "retries", "tokens in", "tokens out", "cost"), rows, names=2)
+
+
+def _health(results: Results) -> list[Block]:
+    cautions = list(words.cautions(results))
+    return (
+        [Points(cautions)]
+        if cautions
+        else ["No errors, truncated replies, user fallbacks or dropped parameters."]
+    )
