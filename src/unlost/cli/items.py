@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 from unlost.cli.exits import print_json_line
@@ -14,7 +15,8 @@ def items(
     """Check the items of a dataset and print them as JSON Lines."""
     from unlost import api
 
-    for item in api.items(
-        *datasets, task=task or (), limit=limit, seed=seed or 0, column=parse_columns(column)
-    ):
+    found = api.items(*datasets, task=task or (), limit=limit, seed=seed or 0, column=parse_columns(column))
+    for item in found:
         print_json_line(item.to_record())
+    if not all(item.shards for item in found):
+        print("Items without shards cannot be run yet; make the shards with `unlost shard`.", file=sys.stderr)

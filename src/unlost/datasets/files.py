@@ -1,4 +1,4 @@
-"""Read JSON and JSON Lines as people save them: any usual encoding, any line ending, gzipped or not."""
+"""Read text, JSON and JSON Lines as people save them: any usual encoding, any line ending, gzipped or not."""
 
 import codecs
 import gzip
@@ -14,6 +14,7 @@ from unlost.text import load_json
 
 MAX_BYTES = 512 * 2**20
 MAX_DEPTH = 64
+MAX_FAULTS = 100  # shown for one file
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -27,7 +28,15 @@ _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
 
 def read_text(path: Path) -> str:
     """The text of a file, with \\n for every line ending."""
-    data = _read_bytes(path)
+    return decode(path, read_bytes(path))
+
+
+def read_records(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each value of a JSON Lines file or a JSON array, with its place in the file for messages."""
+    yield from parse_records(path, read_text(path))
+
+
+def decode(path: Path, data: bytes) -> str:
     try:
         return _LINE_END.sub("\n", data.decode(_encoding(data)))
     except UnicodeDecodeError as error:
@@ -35,9 +44,7 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}, line {line}: this is not readable text; save it as UTF-8") from None
 
 
-def read_records(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each value of a JSON Lines file or a JSON array, with its place in the file for messages."""
-    text = read_text(path)
+def parse_records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
     try:
         whole = load_json(text)
     except ValueError as error:
@@ -54,18 +61,26 @@ def read_records(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _one_after_another(path: Path, text: str) -> Iterator[tuple[str, Any]]:
-    """JSON Lines, also where an editor has spread each value over several lines."""
+    """JSON Lines, also where an editor has spread each value over several lines.
+
+    Lines that are not JSON are reported together, after the others have been read.
+    """
     decoder, filled = json.JSONDecoder(), re.compile(r"[^\s\ufeff\x1a]")
     line, counted, end = 1, 0, 0
-    while found := filled.search(text, end):
+    faults: list[str] = []
+    while len(faults) < MAX_FAULTS and (found := filled.search(text, end)):
         start = found.start()
         line, counted = line + text.count("\n", counted, start), start
         try:
             _, end = decoder.raw_decode(text, start)
             value = load_json(text[start:end])
         except (ValueError, RecursionError) as error:
-            raise _not_json(path, error, line) from None
-        yield f"{path}, line {line}", value
+            faults.append(str(_not_json(path, error, line)))
+            end = text.find("\n{", start) + 1 or len(text)
+        else:
+            yield f"{path}, line {line}", value
+    if faults:
+        raise InputError(*faults)
 
 
 def _not_json(path: Path, error: Exception, line: int | None = None) -> InputError:
@@ -76,7 +91,8 @@ def _not_json(path: Path, error: Exception, line: int | None = None) -> InputErr
     return InputError(f"{path}: it is nested more than {MAX_DEPTH} levels deep, or holds an endless number")
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
+    """The content of a file, unzipped if it is gzipped."""
     try:
         too_large = path.stat().st_size > MAX_BYTES
         with path.open("rb") as file:

@@ -1,14 +1,17 @@
 """From the names of datasets to checked items."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from unlost import plugins
-from unlost.datasets import haystack, paper, starter
-from unlost.datasets.files import read_records
+from unlost.datasets import paper, starter
+from unlost.datasets.columns import Columns
+from unlost.datasets.files import MAX_FAULTS
+from unlost.datasets.records import Entry, id_of, read_file
 from unlost.errors import InputError
 from unlost.item import Item
 from unlost.tasks import load_task
@@ -16,7 +19,7 @@ from unlost.tasks.base import Level
 from unlost.text import count, one_line
 
 STARTERS: dict[str, Level] = {"starter": "easy", "starter:easy": "easy", "starter:hard": "hard"}
-_SHOWN = 20
+_log = logging.getLogger("unlost")
 _task = cache(load_task)
 
 
@@ -35,12 +38,13 @@ def load_items(
     """
     for name in tasks:
         _task(name)
+    wanted = _Wanted(tasks, limit, seed, Columns(columns or {}), unsharded)
     items: dict[str, Item] = {}
     for dataset in dict.fromkeys(datasets or ["starter"]):
-        for item in _dataset(dataset, tasks, limit, seed, unsharded):
+        for item in _dataset(dataset, wanted):
             if items.setdefault(item.id, item) != item:
                 raise InputError(
-                    f"{dataset}: the id {item.id!r} is in another dataset too; make the ids differ"
+                    f"{dataset}: the id {item.id!r} is in another dataset too; give the items ids that differ"
                 )
     if absent := set(tasks) - {item.task for item in items.values()}:
         where = ", ".join(datasets) or "the starter suite"
@@ -48,60 +52,75 @@ def load_items(
     return list(items.values())
 
 
-def _dataset(name: str, tasks: Sequence[str], limit: int | None, seed: int, unsharded: bool) -> list[Item]:
+class _Wanted(NamedTuple):
+    tasks: Sequence[str]
+    limit: int | None
+    seed: int
+    columns: Columns
+    unsharded: bool
+
+
+def _dataset(name: str, wanted: _Wanted) -> list[Item]:
     if name in STARTERS:
-        size = limit or starter.DEFAULT_SIZE
-        chosen = map(_task, tasks or plugins.names("tasks"))
-        return [item for task in chosen for item in starter.generate(task, STARTERS[name], seed, size)]
+        level, size = STARTERS[name], wanted.limit or starter.DEFAULT_SIZE
+        chosen = map(_task, wanted.tasks or plugins.names("tasks"))
+        return [item for task in chosen for item in starter.generate(task, level, wanted.seed, size)]
     if name.startswith("starter:"):
         raise InputError(f"there is no dataset {name!r}; the levels are starter:easy and starter:hard")
-    paths = paper.cached() if name == "paper" else [Path(name).expanduser()]
-    return [item for path in paths for item in _file(path, tasks, limit, seed, unsharded)]
+    if name == "paper":
+        return [item for path in paper.cached() for item in _file(path, wanted._replace(columns=Columns({})))]
+    return _file(Path(name).expanduser(), wanted)
 
 
-def _file(path: Path, tasks: Sequence[str], limit: int | None, seed: int, unsharded: bool) -> list[Item]:
+def _file(path: Path, wanted: _Wanted) -> list[Item]:
+    entries, file_faults = read_file(path, wanted.columns, wanted.seed)
+    needs_shards = not wanted.unsharded and any(entry.record.get("shards") for entry in entries)
     items: dict[str, Item] = {}
     faults: list[str] = []
-    taken: Counter[str] = Counter()
-    for place, record in _records(path, seed):
+    left_out: list[str] = []
+    for entry in _chosen(entries, wanted):
         try:
-            task = _task_of(record)
-            taken[task] += 1
-            if task in plugins.names("tasks") and (
-                (tasks and task not in tasks) or (limit and taken[task] > limit)
-            ):
-                continue
-            item = _task(task).read(record)
-            if items.setdefault(item.id, item) is not item:
-                raise InputError("an earlier item has the same id; make the ids differ")
+            item = _item(entry, needs_shards)
         except InputError as fault:
-            name = isinstance(record, dict) and record.get("id", record.get("task_id"))
-            faults.append(f"{place}{f' ({one_line(str(name), 60)})' if name else ''}: {fault}")
-    if not unsharded and any(item.shards for item in items.values()):
-        faults += [
-            f"{path} ({i.id}): shards is missing; give it some" for i in items.values() if not i.shards
-        ]
-    if len(faults) > _SHOWN:
-        faults[_SHOWN:] = [f"and {count(len(faults) - _SHOWN, 'more bad item')}"]
+            (left_out if entry.released and not entry.fault else faults).append(f"{_label(entry)}: {fault}")
+            continue
+        if items.setdefault(item.id, item) is not item:
+            faults.append(f"{_label(entry)}: an earlier item has the same id; make the ids differ")
+    faults += [*file_faults, *([] if items else left_out)]
+    if len(faults) > MAX_FAULTS:
+        faults[MAX_FAULTS:] = [f"and {count(len(faults) - MAX_FAULTS, 'more bad item')}"]
     if faults:
         raise InputError(*faults)
-    if not taken:
-        raise InputError(f"{path} holds no items; write one JSON object a line")
+    if not entries:
+        raise InputError(f"{path} holds no items; give it at least one")
+    for line in left_out:
+        _log.warning("left out %s", one_line(line.partition("; ")[0]))
     return list(items.values())
 
 
-def _records(path: Path, seed: int) -> Iterator[tuple[str, Any]]:
-    for place, value in read_records(path):
-        if haystack.is_topic(value):
-            yield from ((place, record) for record in haystack.records(value, seed))
-        else:
-            yield place, value
+def _chosen(entries: list[Entry], wanted: _Wanted) -> Iterator[Entry]:
+    """Leave out what --task and --limit do. An entry of no known task stays, to be reported."""
+    taken: Counter[str] = Counter()
+    known = plugins.names("tasks")
+    for entry in entries:
+        task = entry.record.get("task", "")
+        taken[task] += 1
+        unwanted = (wanted.tasks and task not in wanted.tasks) or (
+            wanted.limit and taken[task] > wanted.limit
+        )
+        if task not in known or not unwanted:
+            yield entry
 
 
-def _task_of(record: object) -> str:
-    if not isinstance(record, dict):
-        raise InputError("this is not a JSON object; an item has id, task, instruction, shards and answer")
-    task = record.get("task")
-    if not isinstance(task, str):
-        raise InputError(f"task is missing; set it to one of: {', '.join(plugins.names('tasks'))}")
-    return task
+def _item(entry: Entry, needs_shards: bool) -> Item:
+    if entry.fault:
+        raise InputError(entry.fault)
+    item = _task(entry.record["task"]).read(entry.record)
+    if needs_shards and not item.shards:
+        raise InputError("it has no shards, though other items do; add them, or run `unlost shard`")
+    return item
+
+
+def _label(entry: Entry) -> str:
+    name = id_of(entry.record)
+    return f"{entry.place} ({one_line(str(name), 60)})" if name else entry.place

@@ -1,0 +1,86 @@
+"""GSM8K, HumanEval, Spider and BFCL, in the forms in which they were released."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from unlost.datasets import spider
+from unlost.datasets.files import read_records
+from unlost.errors import InputError
+
+Record = Mapping[str, Any]
+_FINAL_NUMBER = re.compile(r"(?:^|\s)#### *(-?[\d,.]+)\s*\Z")
+
+
+class Benchmark(NamedTuple):
+    name: str  # numbers the records that have no id
+    keys: tuple[str, ...]
+    convert: Callable[[Record], dict[str, Any]]
+
+    def read(self, record: Record) -> dict[str, Any]:
+        """The record in unlost's form or the paper's."""
+        if missing := [key for key in self.keys if not record.get(key)]:
+            raise InputError(f"{missing[0]} is missing; every {self.name} record has one")
+        name = record.get("id", record.get("task_id"))
+        return {"id": str(name) if isinstance(name, str) else name, **self.convert(record)}
+
+
+def recognise(path: Path, records: Sequence[Record]) -> Benchmark | None:
+    """The benchmark that a file comes from. A file that says how it is told or graded is the user's own."""
+    keys = {key for record in records for key in record}
+    if any(key.lower().startswith(("shard", "grader", "system")) or key.lower() == "task" for key in keys):
+        return None
+    known = [
+        Benchmark("HumanEval", ("prompt", "test", "entry_point"), _humaneval),
+        Benchmark("Spider", ("db_id", "question", "query"), _spider(path)),
+    ]
+    if any(isinstance(record.get("question"), list) for record in records):
+        known.append(Benchmark("BFCL", ("id", "question", "function"), _bfcl(path)))
+    if any(_FINAL_NUMBER.search(str(record.get("answer"))) for record in records):
+        known.append(Benchmark("GSM8K", ("question", "answer"), _gsm8k))
+    return next((benchmark for benchmark in known if keys.issuperset(benchmark.keys)), None)
+
+
+def _gsm8k(record: Record) -> dict[str, Any]:
+    if not (final := _FINAL_NUMBER.search(str(record["answer"]))):
+        raise InputError("answer does not end with #### and a number, as the others do; add them")
+    return {"task": "math", "instruction": str(record["question"]), "answer": final[1]}
+
+
+def _humaneval(record: Record) -> dict[str, Any]:
+    kept = ("prompt", "test", "canonical_solution")
+    return {"task": "code", **{key: str(record[key]) for key in kept if key in record}}
+
+
+def _spider(path: Path) -> Callable[[Record], dict[str, Any]]:
+    schemas = spider.Schemas(path.parent)
+
+    def convert(record: Record) -> dict[str, Any]:
+        name, question, query = (str(record[key]) for key in ("db_id", "question", "query"))
+        data = {"db_id": name, "schema_sql": schemas.sql(name)}
+        return {"task": "database", "instruction": question, "answer": query, **data}
+
+    return convert
+
+
+def _bfcl(path: Path) -> Callable[[Record], dict[str, Any]]:
+    file = path.parent / "possible_answer" / path.name
+
+    @cache
+    def answers() -> dict[str, Any]:
+        if not file.is_file():
+            raise InputError(f"BFCL's answers are missing; put them in {file}")
+        return {str(r.get("id")): r.get("ground_truth") for _, r in read_records(file) if isinstance(r, dict)}
+
+    def convert(record: Record) -> dict[str, Any]:
+        name, turns = str(record["id"]), record["question"]
+        if not answers().get(name):
+            raise InputError(f"{file} has no ground_truth for it; take both files from one release")
+        if not isinstance(turns, list) or len(turns) > 1 or re.search(r"(^|_)java", name):
+            raise InputError("only BFCL's single-turn Python items can be graded; leave this one out")
+        told = {"fully_specified_question": turns, "function": record["function"]}
+        return {"task": "actions", **told, "reference_answer": answers()[name]}
+
+    return convert

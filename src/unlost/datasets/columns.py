@@ -1,0 +1,95 @@
+"""Which field of an item a column or a key stands for."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+
+from unlost.errors import InputError
+from unlost.text import choices, one_line
+
+SYNONYMS = {
+    "id": ("task_id", "item_id", "test_id"),
+    "task": (),
+    "instruction": ("prompt", "question", "input"),
+    "answer": (
+        *("expected", "target", "ideal", "ground_truth"),
+        *("expected_answer", "expected_output", "correct_answer", "reference_answer"),
+    ),
+    "grader": ("scorer",),
+    "system": ("system_prompt", "system_message"),
+    "shards": ("shard",),
+    "confirmations": (),
+    "tools": (),
+}
+SHARD = re.compile(r"shard_?(\d{1,6})")
+_FIELDS = {name.replace("_", ""): field for field, names in SYNONYMS.items() for name in (field, *names)}
+
+
+@lru_cache(maxsize=1024)
+def plain_name(header: str) -> str:
+    """'Schema SQL ' as schema_sql."""
+    name = unicodedata.normalize("NFKC", header).lower()
+    return re.sub(r"[\s_#:*?.\ufeff\u200b-]+", "_", name).strip("_") or name.strip()
+
+
+def field_named(header: str) -> str | None:
+    name = plain_name(header)
+    shard = SHARD.fullmatch(name)
+    return f"shard_{int(shard[1])}" if shard else _FIELDS.get(name.replace("_", ""))
+
+
+class Columns:
+    """The usual names of the fields, and those that the user gave with --column."""
+
+    def __init__(self, given: Mapping[str, str]) -> None:
+        self.given: dict[str, str] = {}  # field by header
+        for name, header in given.items():
+            field = field_named(name) or plain_name(name)
+            if field not in SYNONYMS and (close := difflib.get_close_matches(field, SYNONYMS, 1, 0.85)):
+                raise InputError(f"--column names no field {name!r}; did you mean {close[0]!r}?")
+            if plain_name(header) in self.given or field in self.given.values():
+                raise InputError(f"--column names {field} or {header!r} twice; give each field one column")
+            self.given[plain_name(header)] = field
+
+    def field(self, header: str) -> str | None:
+        if plain_name(header) in self.given:
+            return self.given[plain_name(header)]
+        usual = field_named(header)
+        return None if (usual or plain_name(header)) in self.given.values() else usual
+
+    def check_present(self, headers: Iterable[str]) -> None:
+        present = set(map(plain_name, headers)) - {""}
+        for header in self.given:
+            if header not in present:
+                raise InputError(f"--column names {header!r}, which is not here; {choices(header, present)}")
+
+    def keys(self, headers: Collection[str], *, complete: bool = False) -> dict[str, str]:
+        """The key in the item of each header.
+
+        In a `complete` record, as `unlost items` prints it, a field's own name beats its synonyms,
+        and the other keys keep their spelling.
+        """
+        found: dict[str, str] = {}
+        for header in headers:
+            field = self.field(header)
+            if complete and field and field in headers and field not in self.given.values():
+                field = field if header == field else None
+            key = field or self._other_key(header, complete)
+            if key in found:
+                first, second = one_line(found[key], 40), one_line(header, 40)
+                mend = "rename one"
+                if plain_name(first) != plain_name(second):
+                    mend += f", or choose with --column '{key}={first}'"
+                raise InputError(f"{first!r} and {second!r} both stand for {key}; {mend}")
+            found[key] = header
+        return {header: key for key, header in found.items()}
+
+    def _other_key(self, header: str, keep_spelling: bool) -> str:
+        name = plain_name(header)
+        usual = field_named(header) or name
+        # A column that --column displaced must not take its field back when the item is read again.
+        if usual in self.given.values() and (name == usual or usual not in ("instruction", "answer")):
+            return f"original_{name}"
+        return header if keep_spelling else name

@@ -1,0 +1,76 @@
+"""CSV and TSV, with whichever separator they were saved."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import count, islice
+
+from unlost.datasets.columns import Columns
+from unlost.datasets.files import MAX_BYTES
+from unlost.datasets.table import HEADER_WITHIN, Row, fields_in, find_header
+
+_SEPARATORS = ",;\t|"
+_DECLARED = re.compile(r'"?sep=([^\n"])"?[,;\t ]*\n', re.I)
+_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:REF|VALUE|DIV/0|NUM|NULL|SPILL|CALC|ERROR)!)")
+
+
+def read_rows(text: str, columns: Columns) -> list[Row]:
+    """The rows that hold something."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+
+    def promise(separator: str) -> tuple[int, int]:
+        top = list(islice(_rows(text, separator), HEADER_WITHIN))
+        return max((fields_in(row, columns) for row in top), default=0), len(top[0].cells) if top else 0
+
+    declared = _DECLARED.match(text)
+    separator = declared[1] if declared else max(_SEPARATORS, key=promise)
+    rows = list(_rows(text[declared.end() :] if declared else text, separator))
+    index = find_header(rows, columns)
+    if index is None:
+        return rows
+    return rows[: index + 1] + list(_aligned(rows[index + 1 :], rows[index], separator))
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    # DOS ends a file with Ctrl-Z.
+    lines = io.StringIO(text.removesuffix("\x1a"))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    for number in count(1):
+        line = reader.line_num + 1
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except StopIteration:
+            return
+        except csv.Error:
+            fault = (
+                f"a quotation mark from line {line} on is not closed at the end of its cell; "
+                'put the whole cell in quotes, and write each " inside it as ""'
+            )
+            yield Row(number, [], fault=fault)
+            continue
+        if any(cells):
+            errors = {
+                i: f"is the error {c}; mend its formula" for i, c in enumerate(cells) if _ERROR.fullmatch(c)
+            }
+            yield Row(number, cells, errors)
+
+
+def _aligned(rows: list[Row], header: Row, separator: str) -> Iterator[Row]:
+    """A row of another length has shifted, even where the cell that it gained or lost is empty."""
+    width = len(header.cells)
+    named = max(index for index, name in enumerate(header.cells, 1) if name)
+    all_end_in_a_separator = len(rows) > 1 and all(row.cells[width:] == [""] for row in rows)
+    for row in rows:
+        if row.fault or all_end_in_a_separator or named <= len(row.cells) <= width:
+            yield row
+            continue
+        if len(row.cells) > width:
+            mend = f"put quotes round a cell that holds {separator!r}"
+        else:
+            mend = f"write {separator!r} for each empty cell, and put quotes round a cell of several lines"
+        yield Row(
+            row.number,
+            row.cells,
+            fault=f"the header has {width} cells, and this row {len(row.cells)}; {mend}",
+        )
