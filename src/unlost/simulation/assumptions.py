@@ -1,64 +1,158 @@
-"""Find the values in an attempt that nobody gave, and that do not follow from those that were given."""
+"""Find the values in an attempt that nobody gave, and that do not follow from those that were given.
+
+Where the words leave it open, a value is taken to be given: a missed assumption misleads less than a
+false one.
+"""
 
 import re
+from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from unlost import literals
 
 _MOST = 8
 _SEARCHED = 4000  # characters of an attempt; the search is quadratic in its numbers
+_OPERANDS = 50  # among more, almost any number is the sum or product of two
 _NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?!\w)")
-_NUMBERING = re.compile(r"(?im)^\W*\d+[.):](?!\d)|\b(?:step|option|case|equation|example|method|part) \d+")
-_RESULT = re.compile(r"(?:\d[^=\n]{0,40}[-+*/×÷x]|\\(?:times|cdot|div|frac))[^=\n]*[=≈][\s$\\(*{-]*$")
+_NUMBERING = re.compile(
+    r"(?im)^[ \t#*(>-]{0,12}\d{1,2}[.):](?!\d)"
+    r"|\b(?:step|option|case|scenario|equation|example|method|part|day|week|month|year) \d{1,2}\b"
+)
+_OPERATION = re.compile(r"[^\s*][ ]?[+×÷/][ ]?\S|\S [-*x] \S|\d[-*]\W?\d|\\(?:times|cdot|div|frac)|\d[a-z]\b")
+_EQUALS = re.compile(r"(?:[=≈]|\\approx)(?:[\s$€£\\(*{-]|boxed|text(?:bf)?)*$")
+_UNKNOWN = re.compile(r"(?<![^\W_])[a-zA-Z] ?[=≈]\W*$")
+_SENTENCE_END = re.compile(r"[.;,] ")
+_SUPPOSES = re.compile(r"(?i)\b(?:assum\w*|suppos\w*|let.s say|guess\w*)\b[^=]*$")
 _ARGUMENT = re.compile(r"""(?:[=:(\[,]|\b(?i:like))\s*(["'])%?([^"'\n]{2,60}?)%?\1(?!\s*:)""")
-_EVERYDAY = {0.0, 1.0, 2.0, 100.0}
-_CALENDAR = {7.0, 12.0, 24.0, 30.0, 52.0, 60.0, 365.0}
-_TIME = re.compile(r"(?i)minute|hour|daily|day|week|month|year")
+_DEFINITION = re.compile(r"(?m)^[ \t]*def \w+\(")
+# What a program holds besides its logic: docstrings, comments, messages and a demonstration.
+_ASIDE = re.compile(
+    r'(?m)(?s:""".*?(?:"""|\Z))|#.*|\b(?:print|raise|assert)\b.*|^(?s:if __name__.*)|^[^\sA-Zd].*'
+)
+_EVERYDAY = frozenset({0, 1, 2, 100})
+_UNITS = {
+    re.compile(r"\b(?:seconds|minute|hour)"): {24, 60, 3600},
+    re.compile(r"\b(?:da(?:y|ily)|week|month|year|annual)"): {4, 7, 12, 24, 30, 52, 365},
+    re.compile(r"\b(?:quarter|dime|nickel|penn[yi])"): {25, 10, 5, 4, 0.25, 0.1, 0.05, 0.01},
+    re.compile(r"\b(?:f[eo]{2}t|inch|yard)"): {3, 12, 36},
+    re.compile(r"\b(?:kilo|milli|k[mg]\b)"): {1000},
+}
+_ORDINALS = ("third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 
 
-def assumed_values(attempt: str, given: str) -> list[str]:
-    """Numbers and quoted arguments, as the attempt wrote them. `given` is all that it was told."""
-    attempt = _NUMBERING.sub("", attempt[:_SEARCHED])
-    lowered = _plain(given)
-    quoted = [text for _, text in _ARGUMENT.findall(attempt) if _plain(text) not in lowered]
-    attempt = _ARGUMENT.sub(" ", attempt)
-    known = {float(number) for number in literals.numbers(given)}
-    if "%" in given or "percent" in given:
-        known |= {
-            _round(share) for number in known for share in (number / 100, 1 - number / 100, 1 + number / 100)
-        }
-    free = _EVERYDAY | (_CALENDAR if _TIME.search(given) else set())
-    numbers = []
-    for found in _NUMBER.finditer(attempt):
-        value = float(found[0].replace(",", ""))
-        if value in known or value in free:
-            continue
-        before = attempt[max(0, found.start() - 80) : found.start()]
-        if not (_follows(value, known) or _RESULT.search(before)):
-            numbers.append(found[0])
-        known.add(value)
-    return list(dict.fromkeys(quoted + numbers))[:_MOST]
+class Literals(NamedTuple):
+    numbers: frozenset[float]
+    implied: frozenset[float]  # by units, percentages and ordinals
+    names: frozenset[str]
+    letters: str
 
 
-def holds(text: str, value: str) -> bool:
-    """Whether a later attempt still uses an assumed value."""
-    if not _NUMBER.fullmatch(value):
-        return any(_plain(found) == _plain(value) for _, found in _ARGUMENT.findall(text))
-    return literals.numbers(value) <= literals.numbers(" ".join(_NUMBER.findall(_NUMBERING.sub("", text))))
+@lru_cache(maxsize=2048)
+def literals_of(told: str) -> Literals:
+    """Cached, since every repeat of an item is told the same."""
+    numbers, lowered = numbers_in(told), told.lower()
+    implied: set[float] = {value for value, word in enumerate(_ORDINALS, 3) if word in lowered}
+    implied.update(*(values for unit, values in _UNITS.items() if unit.search(lowered)))
+    if "%" in told or "percent" in lowered:
+        implied.update(*map(shares, numbers))
+    return Literals(numbers, frozenset(implied), frozenset(literals.names(told)), _letters(told))
 
 
-def _follows(value: float, known: set[float]) -> bool:
-    """Whether one sum, difference, product or quotient of known values gives it."""
-    return any(
-        _round(other) in known
-        for one in known
-        if one
-        for other in (value - one, value + one, value / one, value * one)
-    )
+def numbers_in(text: str) -> frozenset[float]:
+    return frozenset(_round(abs(float(number))) for number in literals.numbers(text))
+
+
+def shares(percent: float) -> set[float]:
+    """The ways in which a sum may show a percentage."""
+    return {_round(share) for share in (percent / 100, 1 - percent / 100, 1 + percent / 100, 100 - percent)}
+
+
+def follows(value: float, one: float, others: Set[float]) -> bool:
+    """Whether the value is a sum, difference, product or quotient of `one` and another."""
+    if not one or not value:
+        return False
+    wanted = (value - one, value + one, one - value, value / one, value * one, one / value)
+    return not others.isdisjoint(map(_round, wanted))
+
+
+def assumed_values(attempt: str, told: Sequence[str], later: Sequence[str], result: str | None) -> list[str]:
+    """Numbers and quoted arguments, as the attempt wrote them. A guess that `later` bears out is left out.
+
+    With a `result`, the attempt is the working that led to it. Without, it is calls, a query or a program.
+    """
+    given = [literals_of(text) for text in (*told, *later)]
+    stated = {number for text in given for number in text.numbers}
+    implied = _EVERYDAY.union(*(text.implied for text in given))
+    attempt = attempt[:_SEARCHED]
+    if result is not None:
+        so_far = {number for text in given[: len(told)] for number in text.numbers}
+        values = list(_inputs(_NUMBERING.sub(" ", attempt), stated | implied, so_far, numbers_in(result)))
+    else:
+        attempt = _logic(attempt)
+        quoted = [text for _, text in _ARGUMENT.findall(attempt)]
+        values = [text for text in quoted if not any(_letters(text) in each.letters for each in given)]
+        for found in _NUMBER.findall(_ARGUMENT.sub(" ", attempt)):
+            value = _value(found)
+            converted = any(_round(value / unit) in stated for unit in implied - _EVERYDAY if unit >= 7)
+            if value not in stated and value not in implied and not converted:
+                values.append(found)
+    return list(dict.fromkeys(values))[:_MOST]
+
+
+def surviving(values: Sequence[str], attempt: str) -> list[str]:
+    """Those of the assumed values that a later attempt still uses."""
+    attempt = _logic(_NUMBERING.sub(" ", attempt))
+    numbers = set(map(_value, _NUMBER.findall(attempt)))
+    quoted = {_letters(text) for _, text in _ARGUMENT.findall(attempt)}
+    return [
+        value
+        for value in values
+        if (_value(value) in numbers if _NUMBER.fullmatch(value) else _letters(value) in quoted)
+    ]
+
+
+def _inputs(working: str, known: set[float], told: Set[float], result: Set[float]) -> Iterator[str]:
+    """The numbers that a working brings in from nowhere."""
+    used = {1, 2, *told}  # what it may have computed with in its head
+    for above, line in pairwise(["", *filter(str.strip, working.splitlines())]):
+        for found in _NUMBER.finditer(line):
+            value = _value(found[0])
+            if value not in known:
+                before = _SENTENCE_END.split(line[max(0, found.start() - 200) : found.start()])[-1]
+                if _is_computed(before, above):
+                    known |= {value // 1, -(-value // 1), round(value, 1), round(value, 2)}
+                elif _SUPPOSES.search(before) or not (value in result or _derives(value, used)):
+                    yield found[0]
+                known.add(value)
+            used.add(value)
+
+
+def _is_computed(before: str, above: str) -> bool:
+    """Whether a number ends a formula, which may have begun in the line above, or solves an equation."""
+    if _OPERATION.search(before.replace("\\approx", "=").replace("≈", "=").rpartition("=")[0]):
+        return True
+    if _SUPPOSES.search(before.partition("=")[0]) or not _EQUALS.search(before[-20:]):
+        return False
+    return bool(_UNKNOWN.search(before[-20:]) or _OPERATION.search(above.partition("=")[2]))
+
+
+def _derives(value: float, used: Set[float]) -> bool:
+    return len(used) > _OPERANDS or any(follows(value, one, used) for one in used)
+
+
+def _logic(attempt: str) -> str:
+    return _ASIDE.sub("", attempt) if _DEFINITION.search(attempt) else attempt
+
+
+def _value(written: str) -> float:
+    return _round(float(written.replace(",", "")))
 
 
 def _round(value: float) -> float:
     return round(value, 6)
 
 
-def _plain(text: str) -> str:
+def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.lower())

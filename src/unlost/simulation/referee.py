@@ -39,20 +39,22 @@ class Referee:
         """Fill in the kind, answer and score of the newest turn."""
         turn = turns[-1]
         assert turn.reply
+        grade = None
         if self.task.watches(item):
             replies = [each.reply for each in turns if each.reply]
             calls = [(*each.actions, *each.reply.tool_calls) for each in turns if each.reply]
             verdict, grade = await self.task.watch(item, Episode(replies, calls, session, last), judge)
             turn.kind, turn.answer = verdict.kind, verdict.answer
-            turn.score, turn.grade_note, turn.spoiled = grade.score, grade.note, grade.spoils
-            return
-        verdict = await self._verdict(item, turn.reply, judge)
-        turn.kind, turn.answer, turn.score, turn.grade_note = verdict.kind, verdict.answer, None, ""
-        if turn.answer is None and single and self._protocol.grades_every_single_turn:
-            turn.answer = turn.reply.text.strip() or None
-        if turn.answer is not None and (last or not self.task.graded_on_last_turn):
-            grade = await self._grade(item, turn.answer, judge)
-            turn.score, turn.grade_note = grade.score, grade.note
+        else:
+            verdict = await self._verdict(item, turn.reply, judge)
+            turn.kind, turn.answer = verdict.kind, verdict.answer
+            if turn.answer is None and single and self._protocol.grades_every_single_turn:
+                turn.answer = turn.reply.text.strip() or None
+            if turn.answer is not None and (last or not self.task.graded_on_last_turn):
+                grade = await self._grade(item, turn.answer, judge)
+        turn.score, turn.grade_note, turn.spoiled = (
+            (grade.score, grade.note, grade.spoils) if grade else (None, "", False)
+        )
 
     def ends(self, turn: Turn) -> bool:
         """Whether the protocol stops the conversation after this turn."""
@@ -75,7 +77,9 @@ class Referee:
     async def _verdict(self, item: Item, reply: Message, judge: Model | None) -> Verdict:
         if judge is None or self.task.scripted or reply.tool_calls or not reply.text.strip():
             return self.task.judge(item, reply)
-        return await model_judge.ask_judge(judge, self.prompt, self.task, item, reply.text)
+        verdict = await model_judge.ask_judge(judge, self.prompt, self.task, item, reply.text)
+        widen = verdict.answer is not None and self.task.reads_whole_reply(item)
+        return Verdict(verdict.kind, reply.text.strip()) if widen else verdict
 
     async def _grade(self, item: Item, answer: str, judge: Model | None) -> Grade:
         """The same answer to the same item is graded once, even when it arrives twice at the same time."""

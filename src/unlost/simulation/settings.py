@@ -24,7 +24,17 @@ PROMPTS = {
     "tool_result": "Received.",
     "confirm": "If you are waiting for my approval: yes, go ahead. I have nothing to add.",
 }
-_ASKS = re.compile(r"[?？]|\b(?:confirm|approv|let me know|say the word|reply (?:with )?\W?yes)", re.I)
+_ASKS = re.compile(r"[?？]|\b(?:confirm(?:ation)?|approv(?:e|al)|let me know|say the word)\b", re.I)
+_ASKS_LEAVE = re.compile(
+    r"\b(?:(?:shall|should|may) I|go ahead|proceed|you confirm)\b[^.!?\n]{0,200}\?"
+    r"|\b(?:please confirm|(?:reply|say|type) (?:with )?\W{0,3}yes)\b",
+    re.I,
+)
+_SIGN_OFF = re.compile(
+    r"(?:let me know if [^.!?\n]{0,40})?"
+    r"\b(?:anything else|any (?:\w+ )?questions|further (?:help|assistance))\b[^.!?,\n]{0,60}\??",
+    re.I,
+)
 _PARAMETERS = {"shards": (2, MAX_SHARDS), "temperature": (0, 2), "user-temperature": (0, 2)}
 
 
@@ -142,16 +152,21 @@ def setting_named(name: str) -> Setting:
 
 async def next_turn(setting: Setting, scene: Scene, turns: Sequence[Turn]) -> Turn | None:
     """What the setting tells next. After that, a yes to an assistant that asks, if the item allows it."""
-    if not scene.item.confirmations:
-        return await setting.next(scene, turns)
-    if turn := await setting.next(scene, [turn for turn in turns if not turn.confirms]):
-        return turn
-    last, spent = turns[-1], next(n for n, turn in enumerate(reversed(turns)) if not turn.confirms)
-    # The grade is never looked at. An answer in words stands, or "You're welcome" would take its place.
-    unanswered = last.answer is None or scene.task.watches(scene.item)
-    if spent < scene.item.confirmations and unanswered and last.reply and _ASKS.search(last.reply.text):
-        return replace(_say(scene.prompt("confirm")), confirms=True)
-    return None
+    telling = [turn for turn in turns if not turn.confirms]
+    # Before a recap too, so that it is the same whether or not it goes on from a stored conversation.
+    if scene.item.confirmations and turns and len(told(turns)) == len(scene.item.shards):
+        spent = next(n for n, turn in enumerate(reversed(turns)) if not turn.confirms)
+        if spent < scene.item.confirmations and _waits(turns[-1], watched=scene.task.watches(scene.item)):
+            return replace(_say(scene.prompt("confirm")), confirms=True)
+    return await setting.next(scene, telling)
+
+
+def _waits(turn: Turn, *, watched: bool) -> bool:
+    """Whether the reply waits for a yes. Its grade is never looked at."""
+    text = _SIGN_OFF.sub("", turn.reply.text if turn.reply else "")
+    # An answer in words stands unless it asks for leave, or "You're welcome" would take its place.
+    unanswered = watched or turn.kind != "answer_attempt"
+    return bool(_ASKS_LEAVE.search(text) or (unanswered and _ASKS.search(text)))
 
 
 def is_last(setting: Setting, item: Item, turns: Sequence[Turn]) -> bool:

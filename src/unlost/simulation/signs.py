@@ -5,18 +5,21 @@ They are lexical, and read only what is stored, so they work on imported logs to
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Sequence, Set
 
-from unlost import literals
 from unlost.item import Item
-from unlost.simulation.assumptions import assumed_values, holds
-from unlost.simulation.conversation import Conversation, Flag, Signs, Turn
+from unlost.simulation.assumptions import assumed_values, follows, literals_of, numbers_in, shares, surviving
+from unlost.simulation.conversation import Conversation, Flag, Signs, Turn, told
 from unlost.tasks.base import Task
 
 BLOAT = 1.5  # times the first attempt, and the reference
 _BLOAT_CHARACTERS = 50  # at least; else a longer number would count
-_BARE_NUMBER = re.compile(r"\W{0,3}\d[\d,./ ]*%?\W{0,3}")
+_SHOWS_WORKING = 3  # different numbers; fewer are a bare result
+_LONG_WORKING = 12  # different numbers; one so long writes out what it uses
+_BARE_NUMBER = re.compile(r"\W{0,3}\d[\d,./ ]{0,40}%?\W{0,3}")
+_JSON_MARKS = str.maketrans("", "", '"[]{}')
+
+_Attempts = Sequence[tuple[int, Turn]]
 
 
 def read_signs(conversation: Conversation, item: Item | None, task: Task | None) -> Signs:
@@ -27,109 +30,123 @@ def read_signs(conversation: Conversation, item: Item | None, task: Task | None)
         reply_length=sum(len(turn.reply.text) for turn in turns if turn.reply) // max(len(turns), 1),
         answer_lengths=[len(turn.answer or "") for _, turn in attempts],
     )
-    telling = [turn for turn in turns if not turn.confirms]
-    if len(telling) < 2 and (not turns or len(turns[0].shards) != 1 or not item or len(item.shards) < 2):
-        return signs  # told in one message
+    telling, shards = sum(not turn.confirms for turn in turns), len(told(turns))
     # A conversation that stopped at a correct answer would have gone on.
-    untold = len(item.shards) - sum(len(turn.shards) for turn in turns) if item else 0
-    signs.turns = len(telling) + max(untold, 0)
-    if not attempts:
+    untold = max(len(item.shards) - shards, 0) if item and shards else 0
+    signs.turns = max(telling + untold, 1)
+    if signs.turns == 1 or not attempts:
         return signs
 
-    reference = _reference(item)
+    reference, (number, last) = _reference(item), attempts[-1]
+    worked = conversation.task == "math" or bool(_BARE_NUMBER.fullmatch(last.answer or ""))
     if task and task.cites:
-        signs.citations = task.citations([(_told(turn), turn.answer or "") for turn in turns])
+        signs.citations = task.citations([(_prompt(turn), turn.answer or "") for turn in turns])
     else:
-        signs.kept, signs.dropped = _facts(turns[: attempts[-1][0]], reference)
+        _read_facts(signs, turns[:number], reference, worked=worked)
     # In a scripted task every reply is an attempt by design, and none is simply right or wrong.
     if not (task and task.scripted):
         signs.first_attempt = attempts[0][0]
-        _read_wrong_turn(signs, conversation.system, turns, attempts, reference)
-    signs.flags = tuple(_flags(signs, attempts[-1][1], reference))
+        _read_wrong_turn(signs, conversation.system, turns, attempts, reference, worked=worked)
+
+    # An answer may grow because more was asked for. Only a reference tells, except of a program.
+    measurable = not worked and (bool(reference) or conversation.task == "code")
+    failed = last.score is not None and last.score < 1
+    shown: dict[Flag, bool] = {
+        "premature": _is_premature(signs, turns, shards + untold),
+        "bloat": measurable and _is_bloated(signs, reference),
+        "forgot": failed and _skips_the_middle(signs, turns),
+        "no-recovery": failed and bool(signs.survived),
+    }
+    signs.flags = tuple(flag for flag, holds in shown.items() if holds)
     return signs
 
 
-def _flags(signs: Signs, last: Turn, reference: str) -> Iterator[Flag]:
-    if signs.wrong_turn and signs.wrong_turn == signs.first_attempt and 2 * signs.wrong_turn <= signs.turns:
-        yield "premature"
+def _is_premature(signs: Signs, turns: Sequence[Turn], shards: int) -> bool:
+    if not signs.wrong_turn or signs.wrong_turn != signs.first_attempt:
+        return False
+    # A model that plays the user spends turns without telling anything, so shards count where known.
+    if shards:
+        return 2 * len(told(turns[: signs.wrong_turn])) <= shards
+    return 2 * signs.wrong_turn <= signs.turns
+
+
+def _is_bloated(signs: Signs, reference: str) -> bool:
     usual = max(signs.answer_lengths[0], len(reference))
-    if signs.answer_lengths[-1] >= max(BLOAT * usual, usual + _BLOAT_CHARACTERS):
-        yield "bloat"
-    if last.score == 1:
-        return
-    if _skips_the_middle(signs):
-        yield "forgot"
-    if signs.survived:
-        yield "no-recovery"
+    return signs.answer_lengths[-1] >= max(BLOAT * usual, usual + _BLOAT_CHARACTERS)
 
 
-def _skips_the_middle(signs: Signs) -> bool:
+def _skips_the_middle(signs: Signs, turns: Sequence[Turn]) -> bool:
+    telling = [number for number, turn in enumerate(turns, 1) if turn.shards]
     if signs.citations:
-        last = signs.citations[-1]
-        return len(last) > 2 and any(last) and not any(last[1:-1])
-    return any(1 < number < signs.turns for number in signs.dropped)
+        cited = signs.citations[-1]
+        return len(telling) > 2 and any(cited) and not any(cited[number - 1] for number in telling[1:-1])
+    return not set(signs.dropped).isdisjoint(telling[1:-1])
 
 
 def _read_wrong_turn(
-    signs: Signs, system: str, turns: Sequence[Turn], attempts: Sequence[tuple[int, Turn]], reference: str
+    signs: Signs, system: str, turns: Sequence[Turn], attempts: _Attempts, reference: str, *, worked: bool
 ) -> None:
     wrong = [(number, turn) for number, turn in attempts if turn.score is not None and turn.score < 1]
     if not wrong:
         return
-    signs.wrong_turn, first = wrong[0]
-    signs.could_recover = signs.wrong_turn < len(turns)
-    given = "\n".join([system, reference, *map(_told, turns)])
-    signs.assumed = assumed_values(_working(first), given)
-    if signs.assumed and attempts[-1][0] > signs.wrong_turn:
-        final = _working(attempts[-1][1])
-        signs.survived = [value for value in signs.assumed if holds(final, value)]
+    number, first = wrong[0]
+    signs.wrong_turn = number
+    signs.could_recover = not all(turn.confirms for turn in turns[number:])
+    if not signs.could_recover:
+        return  # a miss with everything told is a mistake, not a guess
+    prompts = [_prompt(turn) for turn in turns]
+    so_far, later = [system, *prompts[:number]], [*prompts[number:], reference]
+    signs.assumed = assumed_values(_shown(first, worked), so_far, later, first.answer if worked else None)
+    if signs.assumed and attempts[-1][0] > number:
+        signs.survived = surviving(signs.assumed, _shown(attempts[-1][1], worked))
 
 
-def _facts(turns: Sequence[Turn], reference: str) -> tuple[list[int], list[int]]:
-    """The turns whose new numbers and names stand in the last of these turns, and those whose do not."""
-    final = _working(turns[-1])
-    found, lowered = literals.numbers(final), final.lower()
-    worked = final is not turns[-1].answer
-    if worked and len(found) < 3:
-        return [], []  # a bare result shows nothing of what went into it
-    needed = None if worked or not reference else (literals.numbers(reference), reference.lower())
-    kept: list[int] = []
-    dropped: list[int] = []
+def _read_facts(signs: Signs, turns: Sequence[Turn], reference: str, *, worked: bool) -> None:
+    """Which turns' new numbers and names stand in the last of these turns, and which do not."""
+    if not (worked or reference):
+        return  # examples and limits are told too, and only a reference says what an answer needs
+    final = _shown(turns[-1], worked)
+    found, lowered = numbers_in(final), final.lower()
+    if worked and len(found) < _SHOWS_WORKING:
+        return
+    needed, wording = literals_of(reference), reference.lower()
+    facts = [(n, literals_of(turn.said or _prompt(turn))) for n, turn in enumerate(turns, 1) if turn.shards]
+    given = {value for _, fact in facts for value in fact.numbers}
     seen: set[object] = set()
-    for number, turn in enumerate(turns, 1):
-        numbers, names = _literals(turn.said or turn.prompt[-1].text) if turn.shards else ((), ())
-        present = [n in found for n in numbers if n not in seen and (not needed or n in needed[0])]
-        if needed:
-            present += [name in lowered for name in names if name not in seen and name in needed[1]]
-        seen.update(numbers, names)
+    for number, fact in facts:
+        values, names = fact.numbers - seen, fact.names - seen
+        if worked:  # "one" is seldom a quantity that a sum writes out
+            present = [_is_used(value, found, given) for value in values if value > 1 or 0 < value < 1]
+        else:
+            present = [value in found for value in values & needed.numbers]
+            present += [name in lowered for name in names if name in wording]
+        seen.update(values, names)
         if present:
-            (kept if any(present) else dropped).append(number)
-    return kept, dropped
+            (signs.kept if any(present) else signs.dropped).append(number)
 
 
-@lru_cache(maxsize=4096)
-def _literals(text: str) -> tuple[frozenset[object], frozenset[str]]:
-    return frozenset(literals.numbers(text)), frozenset(literals.names(text))
+def _is_used(value: float, found: Set[float], given: Set[float]) -> bool:
+    """Written out, or as a share or a divisor; or, in a short working, one step behind another number."""
+    if value in found or 1 / value in found or not found.isdisjoint(shares(value)):
+        return True
+    others = {1, *given} - {value}
+    return len(found) < _LONG_WORKING and any(follows(each, value, others) for each in found - given)
 
 
-def _working(turn: Turn) -> str:
+def _shown(turn: Turn, worked: bool) -> str:
     """Where an attempt shows what it used: the answer, or the whole reply if that is only a number."""
     assert turn.reply and turn.answer is not None
-    return turn.reply.text if _BARE_NUMBER.fullmatch(turn.answer) else turn.answer
+    return turn.reply.text if worked else turn.answer
 
 
-def _told(turn: Turn) -> str:
+def _prompt(turn: Turn) -> str:
     return "\n".join(message.text for message in turn.prompt)
 
 
 def _reference(item: Item | None) -> str:
-    answer = item and item.answer
-    if isinstance(answer, list) and answer and isinstance(answer[0], str):
-        return max(answer, key=len)  # several wordings of one answer
-    return (
-        ""
-        if answer is None
-        else answer
-        if isinstance(answer, str)
-        else json.dumps(answer, ensure_ascii=False)
-    )
+    answer = item.answer if item else None
+    if answer is None or isinstance(answer, str):
+        return answer or ""
+    if isinstance(answer, list) and answer and all(isinstance(each, str) for each in answer):
+        return str(max(answer, key=len))  # several wordings of one answer
+    return json.dumps(answer, ensure_ascii=False).translate(_JSON_MARKS)  # about as long as calls are

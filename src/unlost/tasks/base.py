@@ -56,6 +56,7 @@ class TaskOptions(Struct, frozen=True, kw_only=True):
     spider_dir: str | None = None  # database: grade on these real databases as well
     unsafe_code: bool = False  # code: run answers even where no isolation is to be had
     allow_code: bool = False  # custom: import the Python graders that items name
+    has_judge: bool = True  # False under `--judge rules`, where `grade` is handed None
 
 
 class Task(ABC):
@@ -129,6 +130,10 @@ class Task(ABC):
         """The part of a reply that answers the item, word for word. It must not look at the reference."""
         return text.strip() or None
 
+    def reads_whole_reply(self, item: Item) -> bool:
+        """Whether `grade` needs all of a reply that a model judge calls an attempt, not the judge's quote."""
+        return False
+
     async def prepare(self, items: Sequence[Item]) -> None:  # noqa: B027
         """Get ready to grade these items, or raise InputError. It runs before any model is called."""
 
@@ -144,8 +149,8 @@ class Task(ABC):
         """Whether `watch` assesses this item's replies, in place of a judge and `grade`."""
         return False
 
-    async def watch(self, item: Item, episode: Episode, judge: Model | None) -> tuple[Verdict, Grade]:
-        """The kind of the newest reply, and the grade of the conversation if it were to end there."""
+    async def watch(self, item: Item, episode: Episode, judge: Model | None) -> tuple[Verdict, Grade | None]:
+        """The kind of the newest reply, and the conversation's grade so far, or None if it is too soon."""
         raise NotImplementedError
 
     def citations(self, turns: Sequence[tuple[str, str]]) -> list[list[int]]:

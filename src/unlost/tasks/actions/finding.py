@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from unlost.tasks.actions.asides import is_aside
 from unlost.tasks.actions.calls import NAME, STRING, Call, Malformed, parse_calls
 from unlost.tasks.actions.functions import Function
 from unlost.tasks.kinds import kind_without_answer
@@ -26,6 +27,7 @@ _INSIDE = re.compile(
 _NAMED_ARGUMENT = re.compile(rf"\s*+{NAME}\s*+=")
 _DECLARED = re.compile(rf"\s*+({NAME})\s*+[,:)]")
 _VALUE = re.compile(r"""["']|(?<![\w.])\.?\d|\b(?:[Tt]rue|[Ff]alse|None|null)\b|=\s*+\[\s*+\]""")
+_PLACEHOLDER = re.compile(r"""["']<[\w ]++>["']""")
 _JSON_KEYS = ("name", "function", "arguments", "parameters", "type", "id")
 _JSON_ARGUMENTS = re.compile(r"""["'](?:arguments|parameters|args|input)["']\s*+:""")
 _JSON_SPEC = re.compile(r"""["']parameters["']\s*+:\s*+\{\s*+["']type["']\s*+:\s*+["'](?:dict|object)["']""")
@@ -38,14 +40,16 @@ _LEADS_UP = r"[^.!?\n]{0,120}+\s*+(?:```\w*+\s*+)?\Z"
 _LEAD_IN = 160
 _REVISION = re.compile(
     r"\b(?:final(?=\W{0,4}(?::|answer|list|version|call|function))|actually|wait,|sorry|oops|mistake|wrong"
-    r"|I meant?|correction)(?!\w)"
+    r"|I meant?|correction|let me fix)(?!\w)"
     rf"|\b(?:the answer|instead|but|should (?:be|have)|correct(?:ed)?|revised|updated|fixed)\b{_LEADS_UP}",
     re.I,
 )
 _ASIDE = re.compile(
-    rf"\b(?:example|for instance|e\.g\.|such as|something like|if you|alternatively|otherwise){_LEADS_UP}",
+    r"\b(?:example|for instance|e\.g\.|such as|(?:something|will look|would look) like|if you|alternatively"
+    rf"|otherwise){_LEADS_UP}",
     re.I,
 )
+_COURTESY = re.compile(r"(?:want me to|would you like|anything else)[^?\n]{0,200}+\?", re.I)
 
 
 class Found(Struct, frozen=True):
@@ -99,7 +103,9 @@ def _without_asides(text: str, blocks: list[Found]) -> list[Found]:
     meant: list[Found] = []
     asides, in_aside, end = 0, False, 0
     for block in blocks:
-        if _ASIDE.search(text, max(end, block.start - _LEAD_IN), block.start):
+        # After a bare call, "you can also call" adds to the answer. A list is complete.
+        extra = bool(meant) and meant[-1].listed and is_aside(text[end : block.start])
+        if extra or _ASIDE.search(text, max(end, block.start - _LEAD_IN), block.start):
             asides, in_aside = asides + 1, True
         elif _is_prose(text[end : block.start]):
             in_aside = False
@@ -109,7 +115,7 @@ def _without_asides(text: str, blocks: list[Found]) -> list[Found]:
     if meant or asides != 1:
         return meant
     asks_first = kind_without_answer(text[: blocks[0].start]) in ("clarification", "interrogation")
-    return [] if asks_first or "?" in text[end:] else blocks
+    return [] if asks_first or "?" in _COURTESY.sub("", text[end:]) else blocks
 
 
 def _blocks(text: str, pieces: list[Found]) -> list[Found]:
@@ -166,7 +172,7 @@ def _is_attempt(opening: re.Match[str], piece: str, functions: Mapping[str, Func
         return False
     if text.startswith(")", opening.end()):
         return bool(opening["list"] or (function and not function.parameters.required))
-    return bool(_VALUE.search(piece))
+    return bool(_VALUE.search(_PLACEHOLDER.sub("", piece)))
 
 
 def _end_of(text: str, start: int) -> int:

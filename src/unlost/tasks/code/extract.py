@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 
+from unlost.tasks.code.offers import meant_blocks
 from unlost.tasks.code.syntax import free_names, is_stub, names, parse
-from unlost.text import fenced_blocks
 
 MAX_CODE = 100_000  # characters; longer code is an attempt that fails
-_MAX_BLOCKS = 100
 _MAX_REPAIRS = 20  # parses spent on cutting the prose from one piece of code
 
-_PYTHON = ("", "python", "python3", "py", "py3", "text", "plaintext", "code")
 _DEFINES = re.compile(r"^[ \t]*(?:def [^\W\d]\w* ?\(|[^\W\d]\w* ?= ?lambda\b)", re.M)
 _OPENS_CODE = re.compile(
     r"[ \t]*(?:def \w+ ?\(|class \w+ ?[:(]|import \w|from [\w.]+ import |@\w"
@@ -48,8 +46,7 @@ def code_in(text: str) -> str | None:
 
 def _places(text: str) -> list[list[str]]:
     """Where to look, best first: in fences, in the bare text, and after prose on the same line."""
-    blocks = [body for language, body in fenced_blocks(text) if language in _PYTHON and body.strip()]
-    blocks = blocks[-_MAX_BLOCKS:]
+    blocks = meant_blocks(text)
     # A fence inside a docstring or a string cuts its block short; the bare text still holds it whole.
     cut_short = any(body.count('"""') % 2 or body.count("'''") % 2 for body in blocks)
     return [*([] if cut_short else [blocks]), [text], [_DEF_AFTER_PROSE.sub("\n", text).strip("` \n")]]

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from unlost.tasks.actions.asides import replaces, with_leads
 from unlost.tasks.database.engine import MAX_QUERY, is_well_formed
 from unlost.tasks.database.tokens import statements
 from unlost.text import fenced_blocks
 
 _MAX_STARTS = 30  # outside a fence, only the last few places where a query may start are tried
 _MAX_ENDS = 50
+_MAX_QUERIES = 100
 
 _NAME = r"\S{1,80}(?:\s?\([^()]{0,300}\))?"
 _READS = rf"SELECT\b|WITH\s+(?:RECURSIVE\s+)?{_NAME}\s+AS\s*(?:\w+\s+){{0,2}}\("
@@ -32,23 +34,35 @@ _ENGLISH = re.compile(r"select\s+(?:the|an?|all|any|each|one|which|your|only)\s+
 
 
 def find_query(text: str, schema: str) -> str | None:
-    """The last query of a reply, word for word. Fenced ones come before those in the prose."""
-    whole = _from_script(text)
+    """The query that a reply stands by, word for word. Fenced ones come before those in the prose."""
+    whole = _in_script(text)
     if whole and all(map(is_well_formed, statements(text)[-_MAX_STARTS:])):
-        return whole if _reads_like_sql(whole, schema) else None
-    fenced = [query for _, body in fenced_blocks(text) if (query := _from_script(body))]
+        query = _meant(text, whole)
+        return query if _reads_like_sql(query, schema) else None
+    fenced = [query for _, body in fenced_blocks(text) for query in _in_script(body)]
     found = fenced or list(_bare(text, schema))
     # An explanation may go on to quote the query clause by clause.
     complete = [query for query in found if _QUERY.match(query) and _FROM.search(query)]
-    return (complete or found)[-1] if found else None
+    return _meant(text, complete or found) if found else None
 
 
-def _from_script(script: str) -> str | None:
-    """The last query of some SQL. A script that also changes data is kept whole, and so will fail."""
+def _meant(text: str, queries: list[str]) -> str:
+    """The first query, or the last to replace it. A subquery that is quoted from the answer does not."""
+    (its_lead, answer), *later = with_leads(text, queries[-_MAX_QUERIES:])
+    for lead, query in later:
+        if replaces(lead, its_lead) and f"({_squeezed(query)})" not in _squeezed(answer):
+            its_lead, answer = lead, query
+    return answer
+
+
+def _squeezed(sql: str) -> str:
+    return "".join(sql.split())
+
+
+def _in_script(script: str) -> list[str]:
+    """The queries of some SQL. A script that also changes data is kept whole, and so will fail."""
     parts = statements(script)
-    if any(map(_WRITE.match, parts)):
-        return script.strip()
-    return next((part for part in reversed(parts) if _QUERY.match(part)), None)
+    return [script.strip()] if any(map(_WRITE.match, parts)) else list(filter(_QUERY.match, parts))
 
 
 def _reads_like_sql(sql: str, schema: str) -> bool:

@@ -1,7 +1,8 @@
 """The rules judge: whether a reply commits to a number, and to which.
 
 1. A declared answer (`\\boxed{18}`, `#### 18`, "the answer is 18") stands, unless the reply corrects it.
-2. Otherwise the answer is the last result. Questions, restated facts, notes and checks hold none.
+2. Otherwise the answer is the last result. Questions, restated facts, notes and checks hold none,
+   and an answer that is given first is not displaced by its working.
 3. That is no attempt if it is one of several alternatives, or if the reply goes on to wait for more facts.
 """
 
@@ -18,20 +19,28 @@ from unlost.tasks.math.numbers import lone_number, numerals, value
 MAX_CHARS = 20_000  # of a longer reply or sentence, only the end is read
 MAX_SENTENCE = 1_000
 LOOK_BACK = 5  # how many results before the last one may still matter
+_HEADLINE_BACK = 10
 
 # "1. " or "- ". A reply that opens with "18. " gives an answer, not the eighteenth point.
 _LIST_MARK = re.compile(r"[\s#>]*+(?:[-*•] +)?(?:\**(?:step \d+|1|(?<=[\s\S])\d\d?)[.):]\** +(?=\S))?", re.I)
+_ITALICS = re.compile(r"(?<![\w*)])(\*|__?)(\$?\d[^*_\n]{0,40}+)(?<! )\1(?![\w*(])")
 _SENTENCE_END = re.compile(r"[.!?](?<!\b[MD][rs]\.)(?<!Mrs\.)(?<!\.[a-z]\.)[*_\"”)]{0,4} ")
 
 # The other patterns read the reply in lower case.
 _DECLARATION = re.compile(
     r"\\boxed\{|#### (?=\S+\s*\Z)"
-    r"|answer(?:\**:| =| of(?= \W*\d)| is\b| remains\b| would be\b| will be\b)[ :*]*+"
+    r"|(?<!earlier )(?<!previous )(?<!original )(?<!last )"
+    r"answer(?:[*\"]*:| =| of(?= \W*\d)| is\b| remains\b| would be\b| will be\b)[ :*]*+"
     r"(?:\s++(?=[^a-z=\n]++[a-z]*+[.*]*+(?:\n|\Z)))?"  # a bare number on the next line
 )
-_CORRECTION = re.compile(r"\b(?:wait|actually|mistake|correction|incorrect|wrong)\b")
+_CORRECTION = re.compile(r"\b(?:wait|actually|(?<!common )mistake|correction|incorrect|wrong)\b")
 _WORKING = re.compile(rf"=|\b(?:so|therefore|then|now|total|however|but)\b|{_CORRECTION.pattern}")
-_CAVEAT = re.compile(r"[*_ ]*(?:\(|(?:please )?note\b|keep in mind|this assumes|(?:however,|but) if)")
+_GOES_ON = re.compile(rf"\b(?:so|therefore|thus|however|but|now|final)\b|{_CORRECTION.pattern}")
+_CAVEAT = re.compile(
+    r"[^\w($]*+(?:\(|(?:please )?note\b|keep in mind|this assumes|(?:however,|but) if|tip\b|let me know"
+    r"|for (?:example|instance|comparison|reference)|in other words|a common mistake|(?:the|my) earlier"
+    r"|if you (?:mean|want|intend|prefer|were asking)|if\b.* instead\b)"
+)
 _GLOSS = re.compile(r"(?!.*=)(?:th(?:is|at)(?: is|['’]s| includes)|.* (?:more|fewer|less) than)")
 _CHECK = re.compile(
     r"(?:let['’]s |let me |to |can |double.)(?:check|verify)|(?:check|verification|explanation)\**:"
@@ -40,6 +49,7 @@ _CHECK = re.compile(
 _CONDITION = re.compile(r"\b(?:if|assuming|otherwise)\b([^,:]*)")
 _OUTCOME_IF = re.compile(r"\d[^\d,;]{0,30} (?:if|otherwise)\b")
 _CASE = re.compile(r"\n[#*\- ]*(?:case|scenario|option|interpretation|possibility) [2-9b-d]\b")
+_ROW_OF_CASES = re.compile(r"\|[ *$]*+\d")
 _SUMMING_UP = re.compile(r"\b(?:most|conclusion|final|therefore)\b")
 
 _GIVES_UP = re.compile(
@@ -49,12 +59,12 @@ _GIVES_UP = re.compile(
 )
 _NEEDS = re.compile(
     r"(?:please|you) (?:\w+ )?(?:provide|tell|give|share|specify|clarify)\b"
-    r"|(?<!you )need (?:more|additional|further|to know)|(?:\bi|i would|i['’]d|i['’]ll|still) need (?!to)"
-    r"|let me know (?:the|how|what|when)|once (?:i|you|we) (?:have|know)|(?:not|n['’]t) know"
+    r"|(?<!you )need (?:more|additional|further|to know)|(?:\bi|i would|i['’]d|i['’]ll|still) need\b(?! to)"
+    r"|send me|let me know (?:the|how|what|when)|once (?:i|you|we) (?:have|know)|(?:not|n['’]t) know"
 )
 _COURTESY = re.compile(
     r"anything else|any [^?]{0,30}(?:question|information|detail)|would you like|do you (?:want|need)"
-    r"|make sense|help|correct|right\?|what you|why\?"
+    r"|want me to|make sense|help|correct|right\?|what you|why\?"
 )
 _SUPPOSITION = re.compile(r"example|hypothetic|let['’]s (?:say|assume)|suppose|illustrat|arbitrary")
 
@@ -69,10 +79,12 @@ def judge_reply(text: str, context: Context) -> Verdict:
     if number := lone_number(text):
         return Verdict("answer_attempt", number[0])
     text = text[-MAX_CHARS:].replace("İ", "I")  # the one letter that lower() makes longer
+    text = _ITALICS.sub(r"\2", text)  # or the star would read as "times"
     lower = text.lower()
     if result := _declared(text, lower, context):
         hedged = lower.endswith((" or ", " or $"), 0, result.start)
     elif result := _conclusion(_results(text, context), lower):
+        result = _headline(text, lower, context) or result
         hedged = _has_rival(result, text, lower, context)
         if not hedged and _is_provisional(result, lower):
             result = None
@@ -91,9 +103,15 @@ def _declared(text: str, lower: str, context: Context) -> _Result | None:
         sentence = line[: end.end()] if (end := _SENTENCE_END.search(line)) else line
         claim = claim_in(sentence, context, text[: mark.end() + len(sentence)])
         if claim and not _is_question(sentence):
+            _, opening = next(_sentences(lower[: mark.end()].rstrip()))
+            if _CAVEAT.match(opening) and _CONDITION.search(opening):
+                continue  # "If you meant revenue, the answer is 20."
             rest = lower[mark.end() + len(sentence) :]
+            corrected = _CORRECTION.search(rest) and any(
+                _CORRECTION.search(each) and not _CAVEAT.match(each) for _, each in _sentences(rest)
+            )
             # "Answer:" may also head the working, and then more sums follow.
-            if _CORRECTION.search(rest) or ("=" in rest and ("=" in sentence or claim.restated)):
+            if corrected or ("=" in rest and ("=" in sentence or claim.restated)):
                 return None
             return _Result(mark.start(), sentence.lower(), claim)
     return None
@@ -143,6 +161,20 @@ def _conclusion(results: Iterator[_Result], lower: str) -> _Result | None:
     return last
 
 
+def _headline(text: str, lower: str, context: Context) -> _Result | None:
+    """An answer that opens the reply or is set in bold, if only its working or side results follow."""
+    for later, result in enumerate(islice(_results(text, context), _HEADLINE_BACK)):
+        claim, opens = result.claim, not text[: result.start].strip()
+        terse = opens and claim.bold and claim.on_goal and result.sentence.count(" ") <= 2
+        if claim.states_goal or terse:
+            rest = lower[result.start + len(result.sentence) :]
+            worked_on = (value(n) for line in rest.split("\n") for n in numerals(line.rpartition("=")[0]))
+            stands_out = (opens or claim.bold) and "=" not in result.sentence
+            stands = stands_out and not _GOES_ON.search(rest) and value(claim.number) not in worked_on
+            return result if later and stands else None
+    return None
+
+
 def _is_remark(result: _Result, lower: str) -> bool:
     if _CAVEAT.match(result.sentence):
         return True
@@ -157,6 +189,8 @@ def _has_rival(last: _Result, text: str, lower: str, context: Context) -> bool:
     if (case := _CASE.search(lower, 0, last.start + 30)) and not _SUMMING_UP.search(lower, case.end()):
         before = next(_results(text[: case.start()], context), None)
         return before is not None and value(before.claim.number) != outcome
+    if _ROW_OF_CASES.match(last.sentence) and "depends" in lower[: last.start]:
+        return True
     if not (condition := _CONDITION.search(last.sentence)):
         return False
     if len(_OUTCOME_IF.findall(last.sentence)) > 1:

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from unlost.tasks.math.measures import asked_measure, in_measure
 from unlost.tasks.math.numbers import NUMBER_WORDS, Number, Value, numerals, spelled, value
 
 _DIGIT = re.compile(r"[\d½⅓⅔¼¾⅕⅛]", re.A)
 _WORD = re.compile(r"[a-z]{2,}")
 _UNIT = re.compile(r"\**[ -]([a-z]{1,3})")
+_RATE = re.compile(r"\** (?:per|an?|each) ([a-z]+)")
 _FILLER = frozenset(
     _WORD.findall(
         "about after all am an and are as at be by calculate can could did do does find for from get had has "
@@ -31,7 +33,7 @@ _CONSEQUENCE = re.compile(
     r"|now has|now have|results in|resulting in)(?= )"
 )
 _PART = re.compile(r", | and | while | but ")
-_EQUALS = re.compile(r"=|≈|\\approx")
+_EQUALS = re.compile(r"=|≈|\\approx|(?:[→⇒]|\\[Rr]ightarrow)(?= ?[*\\$]*\d)")
 _UNKNOWN = re.compile(r"[\d)][nxy]\b|\b[nxy] ?[-+*/×] ?\$?\d")
 
 # What stands next to a number. `_BEFORE` patterns end where the number starts.
@@ -73,6 +75,7 @@ class Context(Struct, frozen=True):
 
     goal: frozenset[str] = frozenset()
     facts: dict[Value, list[_Fact]] = {}  # by the number that they give
+    measure: str | None = None  # the unit that the goal asks for
 
 
 class Claim(Struct, frozen=True):
@@ -81,6 +84,7 @@ class Claim(Struct, frozen=True):
     number: Number
     bold: bool
     on_goal: bool  # the sentence speaks of what was asked, or of nothing else
+    states_goal: bool  # in the goal's own words: all of them, or most and no others
     restated: bool  # it only repeats a fact of the problem
     wavers: bool  # "18 or 20"
 
@@ -91,7 +95,7 @@ def context_of(shards: tuple[str, ...]) -> Context:
     for shard in shards:
         for number in (*numerals(shard), *spelled(shard)):
             facts.setdefault(value(number), []).append(_Fact(_unit(number), _topic(_words(shard))))
-    return Context(_topic(_words(shards[0])), facts)
+    return Context(_topic(_words(shards[0])), facts, asked_measure(shards[0]))
 
 
 def claim_in(sentence: str, context: Context, so_far: str) -> Claim | None:
@@ -117,13 +121,18 @@ def claim_in(sentence: str, context: Context, so_far: str) -> Claim | None:
     number, wavers = numbers[0], False
     if len(numbers) > 1:
         latest = _last_sum(so_far)
-        number = max(numbers, key=lambda n: _prominence(n, context, latest))
+        # A table's row ends in its total, but for a column of shares.
+        ranked = sorted(numbers[::-1], key=lambda n: bool(n["percent"])) if sentence[0] == "|" else numbers
+        number = max(ranked, key=lambda n: _prominence(n, context, latest))
         wavers = _wavers(number, numbers)
+    number = in_measure(number, sentence, context.measure)
     # An answer may equal a given number. It is a restatement if it is nearer to that fact than to the goal,
     # and was not just worked out.
     facts = context.facts.get(worth := value(number)) if topic and not calculated else None
     nearer_a_fact = facts is not None and any(len(topic & fact.topic) >= shared for fact in facts)
-    return Claim(number, _is_bold(number), on_goal, nearer_a_fact and worth != _last_sum(so_far), wavers)
+    restated = nearer_a_fact and worth != _last_sum(so_far)
+    states_goal = 2 * shared > len(context.goal) and shared in (len(topic), len(context.goal))
+    return Claim(number, _is_bold(number), on_goal, states_goal and "how" not in words, restated, wavers)
 
 
 def _last_sum(text: str) -> Value:
@@ -206,6 +215,8 @@ def _wavers(chosen: Number, numbers: list[Number]) -> bool:
 def _may_differ(first: Number, second: Number) -> bool:
     """False for one quantity in two forms: "3/4 or 0.75", "0.25 or 25%", "90 minutes or 1.5 hours"."""
     units = {_unit(first), _unit(second)}
+    if rates := [rate[1] for n in (first, second) if (rate := _RATE.match(n.string, n.end()))]:
+        units = set(rates)
     converted = bool(first["percent"]) != bool(second["percent"]) or len(units - {"", "or"}) == 2
     return value(first) != value(second) and not (
         converted and " or " in first.string[first.end() : second.start()]

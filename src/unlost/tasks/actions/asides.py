@@ -1,0 +1,76 @@
+"""Chat models follow an answer with variants of it. The words that lead up to each tell them apart."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+_LEAD = 600  # characters
+_SENTENCES = 3
+
+_FENCE = re.compile(r"(?:```|~~~)[\w+#-]*")
+_BREAK = re.compile(r"\n|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)[*_`)]{0,3} ")
+_FROM_FIRST_WORD = re.compile(r"[a-z].*")
+
+# These read one sentence, in lower case.
+_CORRECTS = re.compile(
+    r"^(?:but )?(?:wait|actually|sorry|oops|hmm|correction|or rather|on second thought)\b|\bcorrected\b|\bmy mistake"
+    r"|\bfinal (?:answer|version|query|code|solution|list|call)|\bput\w* .{0,30}together"
+)
+_OFFERS = re.compile(
+    r"\bif (?:you|needed|desired|preferred)|\b(?:alternativ|variant|variation|optional|equivalent|bonus)"
+    r"|^(?:or|want|note|tip|example|for example|for instance|for comparison|for reference)\b"
+    r"|\banother (?:way|option|approach)|\b(?:option|approach|method) [2-9b-d]\b"
+    r"|\byou(?: could| (?:can|may|might) (?:also|instead|check|verify|test|try|pass))"
+    r"|^to (?:check|verify|test|see|try)\b|^(?:to|for)\b.*\b(?:instead|also|only|just|too|as well)\b"
+    r"|\breplaces (?:my|the) (?:previous|earlier|old)|\b(?:previous|earlier|old|original) \w+ was\b"
+)
+_SUPPOSES = re.compile(r"^(?:(?:and|but|however,) )?(?:if|in case)\b")
+_COMMITS = re.compile(
+    r"\b(?:final|complete|full|updat|revis|fix|correct|right|improv|better|simpl|combin|adjust|modif|handle"
+    r"|however|fail|wrong|mistake|error|bug|(?:now|then|next|so|thus|therefore|step \d)\b)"
+)
+_DRAFTS = re.compile(
+    r"^(?:first|step 1|before|start)\b|\b(?:naive|draft|attempt)"
+    r"|\b(?:your|the|my) (?:current|original|previous|earlier|old)(?: \w+)?(?: was| is)?:"
+)
+
+
+def is_aside(lead: str) -> bool:
+    """Whether the text between an answer and a later candidate offers that one as an extra."""
+    return _role(lead) == "aside"
+
+
+def replaces(lead: str, earlier_lead: str) -> bool:
+    """Whether a candidate takes the place of an earlier one, given the text before each."""
+    if any(map(_DRAFTS.search, _sentences(earlier_lead)[-1:])):
+        return True
+    if role := _role(lead):
+        return role == "answer"
+    # A new block that is introduced in neutral words is mostly a variant.
+    return not (_FENCE.search(lead) and _sentences(lead))
+
+
+def _role(lead: str) -> Literal["answer", "aside"] | None:
+    sentences = _sentences(lead)
+    if any(map(_CORRECTS.search, sentences)):
+        return "answer"
+    for distance, sentence in enumerate(reversed(sentences)):
+        if _OFFERS.search(sentence) or (distance == 0 and _SUPPOSES.match(sentence)):
+            return "aside"
+        if _COMMITS.search(sentence):
+            return "answer"
+    return None
+
+
+def _sentences(lead: str) -> list[str]:
+    pieces = _BREAK.split(_FENCE.sub("\n", lead[-_LEAD:].lower()))
+    return [found[0] for found in map(_FROM_FIRST_WORD.search, pieces) if found][-_SENTENCES:]
+
+
+def with_leads(text: str, parts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each of these parts of a text, which come in order, after the text since the one before."""
+    end = 0
+    for part in parts:
+        start = text.index(part, end)
+        yield text[end:start], part
+        end = start + len(part)

@@ -1,0 +1,77 @@
+"""The json grader: the reply's JSON holds the expected fields."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from unlost.chat import Model
+from unlost.errors import InputError
+from unlost.item import Item
+from unlost.tasks.actions.calls import MAX_DEPTH, STRING, too_deep
+from unlost.tasks.base import Grade
+from unlost.tasks.custom.grader import AnswerGrader, unpacked
+from unlost.tasks.kinds import Verdict, kind_without_answer
+from unlost.text import load_json, one_line
+
+_KEY = r"""\{\s*+(?:["'}]|\w++\s*+:|//)"""
+_OBJECT = re.compile(rf"(?:\[\s*+)?{_KEY}")
+_OBJECT_OR_LIST = re.compile(rf"""{_KEY}|\[\s*+(?:[-\d"'\[\]{{]|true|false|null)""")
+_INSIDE = re.compile(rf"(?<!\w){STRING}|(?P<open>[\[{{])|(?P<close>[\]}}])|(?P<fence>```)")
+_ASKED = re.compile(r"[`*]{0,4}\?")
+
+
+class Json(AnswerGrader):
+    def __init__(self, item: Item) -> None:
+        self._expected = unpacked(item.answer)
+        if not isinstance(self._expected, dict | list) or self._expected == {}:
+            raise InputError('answer is not JSON with a field in it; give it as {"status": "open"}')
+        if too_deep(self._expected):
+            raise InputError(f"answer is nested more than {MAX_DEPTH} deep; flatten it")
+
+    def judge(self, text: str) -> Verdict:
+        """The last JSON in the reply is its answer, even if it is broken."""
+        found = list(_pieces(text, _OBJECT if isinstance(self._expected, dict) else _OBJECT_OR_LIST))
+        return Verdict("answer_attempt", found[-1]) if found else Verdict(kind_without_answer(text))
+
+    async def grade(self, answer: str, judge: Model | None) -> Grade:
+        try:
+            given = load_json(self.judge(answer).answer or "")
+        except ValueError:
+            return Grade(0.0, "no valid JSON")
+        fault = difference(self._expected, given)
+        return Grade(0.0, one_line(fault, 120)) if fault else Grade(1.0)
+
+
+def same_value(expected: object, given: object) -> bool:
+    """1 is 1.0, but neither true nor "1"."""
+    return expected == given and isinstance(expected, bool) == isinstance(given, bool)
+
+
+def difference(
+    expected: Any, given: Any, same: Callable[[object, object], bool] = same_value, path: str = ""
+) -> str:
+    """The first place where `given` lacks what is expected, or nothing. Objects may hold more fields."""
+    if isinstance(expected, dict) and isinstance(given, dict):
+        pairs = {str(key): value for key, value in expected.items()}
+    elif isinstance(expected, list) and isinstance(given, list) and len(expected) == len(given):
+        pairs, given = ({str(n): value for n, value in enumerate(each)} for each in (expected, given))
+    else:
+        return "" if same(expected, given) else f"{path or 'the value'} is wrong"
+    for key, value in pairs.items():
+        place = f"{path}.{key}" if path else key
+        if fault := difference(value, given[key], same, place) if key in given else f"{place} is missing":
+            return fault
+    return ""
+
+
+def _pieces(text: str, opening: re.Pattern[str]) -> Iterator[str]:
+    end = 0
+    while start := opening.search(text, end):
+        depth, end = 0, len(text)
+        for mark in _INSIDE.finditer(text, start.start()):
+            depth += bool(mark["open"]) - bool(mark["close"])
+            if mark["fence"] or not depth:
+                end = mark.start() if mark["fence"] else mark.end()
+                break
+        if not _ASKED.match(text, end):
+            yield text[start.start() : end]

@@ -1,0 +1,104 @@
+"""A grader of the user's own: `python:module:function`. Nothing is imported until `load`."""
+
+import asyncio
+import inspect
+import re
+from collections.abc import Callable
+from copy import deepcopy
+from functools import partial
+from numbers import Real
+from typing import Any
+
+from unlost.errors import HarnessError, InputError
+from unlost.item import Item
+from unlost.models.agents.fingerprint import fingerprint
+from unlost.models.agents.output import diversion
+from unlost.models.agents.python import _safe
+from unlost.models.agents.threads import Worker
+from unlost.plugins import import_object
+from unlost.tasks.actions.calls import write_calls
+from unlost.tasks.base import Episode, Grade
+from unlost.tasks.custom import speech
+from unlost.tasks.custom.grader import ConductGrader
+from unlost.tasks.custom.notation import as_made, read_tools
+from unlost.tasks.kinds import Verdict
+from unlost.text import one_line
+
+SECONDS = 120.0
+PARAMETERS = ("item", "replies", "calls", "session")
+
+_SPEC = re.compile(r"python:(\w+(?:\.\w+)*):\w+(?:\.\w+)*")
+
+
+class Function(ConductGrader):
+    def __init__(self, item: Item, spec: str, *, allowed: bool) -> None:
+        if not (found := _SPEC.fullmatch(spec)):
+            raise InputError(
+                f"the grader {one_line(spec, 80)!r} is wrong; write it as python:module:function"
+            )
+        self.spec, self._module = spec, found[1]
+        self._item, self._tools, self._allowed = item, read_tools(item), allowed
+
+    def version(self) -> str:
+        return fingerprint(self.load()[0], self._module)
+
+    def load(self) -> tuple[Callable[..., object], list[str]]:
+        """The function, and which of PARAMETERS it asks for."""
+        if not self._allowed:
+            raise InputError(
+                f"the item {one_line(self._item.id, 60)!r} is graded by {self.spec}, which is code; "
+                "add --allow-code if you trust it"
+            )
+        try:
+            with diversion.held():
+                diversion.expect_stragglers()  # from here on, what its thread prints goes to standard error
+                function = import_object(self.spec.removeprefix("python:"))
+            signature = inspect.signature(function)
+            asked = [name for name in PARAMETERS if name in signature.parameters]
+            signature.bind(**dict.fromkeys(asked))
+        except SystemExit:
+            raise InputError(f"{self.spec} exits when it is imported; move that code elsewhere") from None
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{self.spec} must be a function whose parameters are among: {', '.join(PARAMETERS)}"
+            ) from None
+        return function, asked
+
+    async def watch(self, episode: Episode) -> tuple[Verdict, Grade | None]:
+        calls = [[as_made(call, self._tools) for call in turn] for turn in episode.calls]
+        text = episode.replies[-1].text
+        verdict = speech.judge(text)
+        if not episode.last:
+            return verdict, None
+        made = [call for turn in calls for call in turn]
+        grade = await self._call(
+            item=deepcopy(self._item),
+            replies=[reply.text for reply in episode.replies],
+            calls=[{"name": call.name, "arguments": call.named} for call in made],
+            session=episode.session,
+        )
+        if verdict.answer is None and (grade.score or grade.spoils):
+            verdict = Verdict("answer_attempt", text.strip() or write_calls(made))
+        return verdict, grade
+
+    async def _call(self, **offered: Any) -> Grade:
+        function, asked = self.load()
+        if "session" in asked and offered["session"] is None:
+            raise HarnessError(f"{self.spec} inspects a session, which is over; play the conversation again")
+        worker = Worker()
+        try:
+            async with asyncio.timeout(SECONDS):
+                value, error = await worker.run(partial(function, **{name: offered[name] for name in asked}))
+        except TimeoutError:
+            raise HarnessError(f"{self.spec} did not return in {SECONDS:g} s") from None
+        finally:
+            worker.stop()
+        if error is not None:
+            raise HarnessError(f"{self.spec} raised {type(error).__name__}: {_safe(str(error))}") from error
+        grade = value if isinstance(value, Grade) else Grade(value)
+        if not isinstance(grade.score, Real) or not 0 <= float(grade.score) <= 1:
+            raise HarnessError(
+                f"{self.spec} returned {one_line(repr(value), 40)}; return a bool or a number from 0 to 1"
+            )
+        score = 0.0 if grade.spoils else float(grade.score)
+        return Grade(score, one_line(str(grade.note), 200), bool(grade.spoils))
