@@ -1,0 +1,1 @@
+"""Turn single-turn items into sharded ones: draft, check, verify, review. Start with `pipeline`."""

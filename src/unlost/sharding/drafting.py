@@ -1,0 +1,129 @@
+"""Draft shards. A model segments and rephrases in one reply, and is asked again once if a check fails."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from unlost.chat import Context
+from unlost.errors import HarnessError, ModelError, RunStopped
+from unlost.models.provider import Provider
+from unlost.models.structured import BadAnswer, ask_json, object_schema
+from unlost.runs.config import Config
+from unlost.runs.runner import ERRORS_IN_A_ROW
+from unlost.sharding import rules
+from unlost.sharding.checks import check_draft
+from unlost.sharding.entry import RULES, Entry, Piece
+from unlost.simulation.helper import Helper
+from unlost.text import seed_of
+
+MAX_CHARACTERS = 20_000
+
+# The instruction comes last, so that a server can cache the rest.
+_PROMPT = """\
+Split a request into short chat messages. Do not answer it.
+Cut the whole request into at least 3 excerpts that do not overlap, each copied word for word. \
+One excerpt is the goal: what is asked for, without the details. Each other excerpt is one fact. \
+For each excerpt, write a message that says the same and can be understood alone. \
+Keep every number, name and quoted text, and add nothing. Reply in JSON.
+
+Request: Mina packs 6 boxes, and each holds 14 pears. If she sells half of them, how many pears are left?
+{"goal": {"excerpt": "how many pears are left?", "message": "How many pears are left?"}, "facts": [\
+{"excerpt": "Mina packs 6 boxes", "message": "Mina packs 6 boxes."}, \
+{"excerpt": "each holds 14 pears", "message": "Each box holds 14 pears."}, \
+{"excerpt": "she sells half of them", "message": "Mina sells half of the pears."}]}
+
+Request: List the titles of books printed in Oslo that have no index, newest first.
+{"goal": {"excerpt": "List the titles of books", "message": "List the titles of books."}, "facts": [\
+{"excerpt": "printed in Oslo", "message": "Only books printed in Oslo."}, \
+{"excerpt": "that have no index", "message": "The books must have no index."}, \
+{"excerpt": "newest first", "message": "Put the newest first."}]}
+
+Request: """
+_PIECE = object_schema(excerpt={"type": "string"}, message={"type": "string"})
+_SCHEMA = object_schema(goal=_PIECE, facts={"type": "array", "items": _PIECE})
+_FAULTS_TOLD = 3
+
+
+class _Split(msgspec.Struct):
+    goal: Piece
+    facts: list[Piece]
+
+
+def draft_by_rules(entry: Entry) -> Entry:
+    return _too_long(entry, RULES) or _drafted(entry, RULES, rules.split(entry.source.instruction))
+
+
+async def draft_by_model(entry: Entry, provider: Provider, config: Config) -> Entry:
+    """The draft, good or bad. A failure of the model's server is neither: it raises."""
+    spec, instruction = provider.spec.text, entry.source.instruction
+    if refused := _too_long(entry, spec):
+        return refused
+    latest = replace(entry, shards=(), model=spec)
+
+    def read(answer: dict[str, Any]) -> Entry:
+        nonlocal latest
+        try:
+            split = msgspec.convert(answer, _Split)
+        except msgspec.ValidationError as error:
+            raise BadAnswer(f"the JSON has the wrong shape ({error})") from None
+        latest = _drafted(entry, spec, [split.goal, *split.facts])
+        if latest.faults:
+            raise BadAnswer("; ".join(latest.faults[:_FAULTS_TOLD]))
+        return latest
+
+    # A token for each character leaves room to write the text twice in JSON, and ends a model that loops.
+    room = 200 + len(instruction.encode()) + config.reasoning_max_tokens * provider.reasons
+    context = Context(conversation=f"shard-{seed_of(entry.source.id)}", role="user")
+    try:
+        async with provider.session(context):
+            helper = Helper(provider, 0.0, room, seed_of(config.seed, instruction), context)
+            return await ask_json(helper, _PROMPT + instruction, _SCHEMA, read)
+    except BadAnswer as fault:
+        return replace(latest, faults=latest.faults or (f"unreadable reply: {fault}",))
+    except HarnessError as error:
+        if isinstance(error.__cause__, ModelError) and error.__cause__.fault == "overflow":
+            return replace(latest, faults=latest.faults or (f"too long: it outgrew the context of {spec}",))
+        raise
+
+
+async def draft_all(
+    entries: Sequence[Entry], provider: Provider, config: Config, save: Callable[[Entry], None]
+) -> list[str]:
+    """Save each draft as it ends. Returns the error of each item that got none."""
+    waiting, errors, in_a_row = iter(entries), [], 0
+
+    async def work() -> None:
+        nonlocal in_a_row
+        for entry in waiting:
+            try:
+                save(await draft_by_model(entry, provider, config))
+                in_a_row = 0
+            except (HarnessError, ModelError) as error:
+                if isinstance(error, ModelError) and error.fault == "fatal":
+                    raise RunStopped(str(error)) from error
+                errors.append(str(error.__cause__ or error))
+                in_a_row += 1
+                if in_a_row >= ERRORS_IN_A_ROW:
+                    raise RunStopped(f"{in_a_row} drafts in a row failed; the last: {errors[-1]}") from error
+
+    # A worker that is stopped lets the others finish the calls that are being paid for.
+    workers = min(config.concurrency, provider.parallel or config.concurrency)
+    for ending in await asyncio.gather(*(work() for _ in range(workers)), return_exceptions=True):
+        if ending:
+            raise ending
+    return errors
+
+
+def _drafted(entry: Entry, model: str, pieces: Sequence[Piece]) -> Entry:
+    shards = tuple(piece.message.strip() for piece in pieces)
+    return replace(entry, shards=shards, model=model, faults=check_draft(entry.source, pieces))
+
+
+def _too_long(entry: Entry, model: str) -> Entry | None:
+    if len(entry.source.instruction) <= MAX_CHARACTERS:
+        return None
+    fault = f"too long: over {MAX_CHARACTERS:,} characters; move documents into the item's system prompt"
+    return replace(entry, shards=(), model=model, faults=(fault,))

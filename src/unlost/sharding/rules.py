@@ -1,0 +1,186 @@
+"""Shard English by sentence and clause, goal first, with no model."""
+
+import re
+from collections.abc import Callable
+
+from unlost.literals import keywords, names, numbers
+from unlost.sharding.entry import MIN_SHARDS, Piece
+from unlost.sharding.sentences import Prose, Span
+
+COMMANDS = (
+    "add|analy[sz]e|book|build|buy|calculate|cancel|change|check|classify|compare|compute|convert|count|create"
+    "|delete|describe|determine|draft|estimate|evaluate|exchange|explain|extract|fetch|filter|find|fix"
+    "|generate|get|give|identify|implement|list|look|make|move|perform|plan|play|predict|provide|recommend"
+    "|refund|remove|reply|reserve|reset|retrieve|return|run|schedule|search|send|set|show|solve|sort|suggest"
+    "|summari[sz]e|tell|translate|update|write"
+)
+_WH = r"(?:(?:about|after|at|by|for|in|on) )?(?:how|what|which|who|when|where|why)"
+_ASKS = rf"(?:{_WH}|(?:can|could|would|will) you|please|{COMMANDS})\b(?!:)"
+_REQUEST_FIRST = re.compile(rf"(?:(?:now|so|hi|hello),? )?(?!when|where){_ASKS}", re.I)
+_QUESTION_MARK = re.compile(r"[?？]\W*\Z")
+_WISH = re.compile(r"\b(?:(?:I|we)(?: want| need|(?: would|['’]d) like)|please|your (?:task|goal))\b", re.I)
+_QUESTION = re.compile(rf"{_WH}\b", re.I)
+_PROBLEM = re.compile(rf"(?:{_WH}|calculate|compute|determine)\b", re.I)
+_CONDITION = re.compile(r"\b(?:if|unless|whenever)\b", re.I)
+_PREMISE = re.compile(
+    r"(?:if|given that|assuming(?: that)?|suppos(?:e|ing)(?: that)?)\s+(?!.*\bwere to\b)", re.I
+)
+_SMALL_TALK = re.compile(
+    r"(?:(?:hi|hello|hey|there|dear|team|good|morning|thanks?|you|so|very|much|many|in|advance|regards|cheers"
+    r"|can|could|please|help|me|with|this|that)\b\W*)+",
+    re.I,
+)
+
+# Each pattern matches the gap between two parts, which is all that a cut leaves out.
+_BEFORE_GOAL = (
+    re.compile(rf"[,;:]\s+(?:(?:then|so|and)\s+)?(?!who|which|when|where)(?={_ASKS})", re.I),
+    re.compile(r",\s+(?=wh(?:o|ich|en|ere)\b.*\?)|\s+(?=how (?:many|much|long|old|far)\b.*\?)"),
+)
+_AFTER_GOAL = re.compile(r",?\s+(?=(?:if|given that|assuming)\s)")
+_NEEDS_ITS_IF = re.compile(r"\b(?:even|only|as|ask|check|decide|determine|know|out|see|tell|test)\Z")
+_SUBJECT = r"(?:I|you|he|she|it|we|they|there|each|[A-Z]\w+ (?:is|has|had|was|[a-z]+(?:s|ed)))\b"
+_CLAUSE = re.compile(
+    rf";\s+|,?\s+and\s+(?={_SUBJECT}|then\b|also\b)"
+    r"|(?:,\s+|(?<!and)\s+(?=but\s(?!not)))(?=(?:but|then|while|so)\s)"
+)
+# "And" may join two nouns of one subject. After an amount, that subject has had its verb.
+_CLAUSE_AFTER_AMOUNT = re.compile(
+    r",?\s+and\s+(?=(?:the|his|her|my|one|for each)\s(?:[\w,']+\s){1,5}"
+    r"(?:is|are|was|were|has|have|will|costs?)\b)"
+)
+_PHRASE = re.compile(
+    r"(?<!\d),\s+(?![A-Z])|,\s+(?![\dA-Z])|(?<=\w)\s+(?=and\s+(?:[$€£]?\d|(?:an?|another|the|half|[a-z]+(?:s|ed))\s))"
+)
+_QUALIFIER = re.compile(
+    r"(?<!\bof)(?<!\bin)(?<!\bor)(?<!\band)\s+(?=(?:with|without|whose|who|where|which|that(?! much| many)|using|given|for|from"
+    r"|in|at|when|after|before|sorted|ordered)\s)"
+)
+_FEWEST_WORDS = 3
+
+
+def split(instruction: str) -> list[Piece]:
+    """Whole clauses where there are enough of them; otherwise phrases, which stand alone less well."""
+    prose = Prose(instruction)
+    sentences = _with_small_talk_joined(prose)
+    if not sentences:
+        return []
+    request = _request(prose, sentences)
+    goal, premises = _goal(prose, request)
+    spans = [goal]
+    for sentence in sentences:
+        for part in premises if sentence == request else [sentence]:
+            spans += _clauses(prose, part)
+    for gap in (_CLAUSE, _PHRASE, _QUALIFIER):
+        if len(spans) < MIN_SHARDS:
+            spans = [part for span in spans for part in _cut(prose, span, gap, _says_something)]
+    return [Piece(instruction[start:end], _message(prose, (start, end))) for start, end in spans]
+
+
+def _with_small_talk_joined(prose: Prose) -> list[Span]:
+    """A greeting or a thank-you is no fact, so it stays with its neighbour."""
+    joined: list[Span] = []
+    waiting = None
+    for start, end in prose.sentences:
+        if not _SMALL_TALK.fullmatch(prose.text, start, end):
+            joined.append((start if waiting is None else waiting, end))
+            waiting = None
+        elif joined:
+            joined[-1] = (joined[-1][0], end)
+        elif waiting is None:
+            waiting = start
+    return joined
+
+
+def _request(prose: Prose, sentences: list[Span]) -> Span:
+    """The first sentence that asks for something."""
+    spoken = [span for span in sentences if not prose.is_code(span)] or sentences
+    asking = (span for span in spoken if _asks(prose, span))
+    wishing = (span for span in spoken if _WISH.search(prose.text, *span))
+    return next(asking, None) or next(wishing, spoken[0])
+
+
+def _asks(prose: Prose, span: Span) -> bool:
+    # "Can you help?" has been joined to the sentence before it, and does not make that one a request.
+    parts = [part for part in prose.sentences_in(span) if not _SMALL_TALK.fullmatch(prose.text, *part)]
+    return any(
+        _REQUEST_FIRST.match(prose.text, *part)
+        or _QUESTION_MARK.search(prose.text, *part)
+        or (_PREMISE.match(prose.text, *part) and _BEFORE_GOAL[0].search(prose.text, *part))
+        for part in parts
+    )
+
+
+def _goal(prose: Prose, request: Span) -> tuple[Span, list[Span]]:
+    """Part "If A and B, how many C, given that D?" into the question and what it takes for granted."""
+    goal, premises = request, []
+    if not _REQUEST_FIRST.match(prose.text, *request):
+        first, *rest = max(
+            (_cut(prose, request, gap, _leads_up) for gap in _BEFORE_GOAL), key=lambda parts: len(parts) > 1
+        )
+        if rest:
+            goal, premises = (rest[0][0], request[1]), [first]
+    if not _PROBLEM.match(prose.text, *goal):
+        return goal, premises  # in "cancel it if it is late", the condition is no fact
+    first, *rest = _cut(prose, goal, _AFTER_GOAL)
+    if rest and not _NEEDS_ITS_IF.search(prose.text, *first):
+        goal, premises = first, [*premises, (rest[0][0], request[1])]
+    return goal, [(_after(_PREMISE, prose, span), span[1]) for span in premises]
+
+
+def _after(prefix: re.Pattern[str], prose: Prose, span: Span) -> int:
+    found = prefix.match(prose.text, *span)
+    return found.end() if found else span[0]
+
+
+def _clauses(prose: Prose, span: Span) -> list[Span]:
+    if _CONDITION.search(prose.text, *span):
+        return [span]  # its clauses are not facts
+    clauses = _cut(prose, span, _CLAUSE)
+    return [part for clause in clauses for part in _cut(prose, clause, _CLAUSE_AFTER_AMOUNT, _has_amount)]
+
+
+def _long_enough(left: str, right: str) -> bool:
+    return min(len(left.split()), len(right.split())) >= _FEWEST_WORDS
+
+
+def _has_amount(left: str, right: str) -> bool:
+    return _long_enough(left, right) and bool(re.search(r"\d", left))
+
+
+def _leads_up(left: str, right: str) -> bool:
+    """A premise leaves the question, but a short phrase such as "after 60 days" is part of it."""
+    return len(left.split()) >= (_FEWEST_WORDS if _PREMISE.match(left) else 2 * _FEWEST_WORDS)
+
+
+def _says_something(left: str, right: str) -> bool:
+    """A scrap that makes up the number of shards is worse than a rejection."""
+    if re.match(r"how (?:many|much)\b", left, re.I) and not (numbers(right) or names(right)):
+        return False
+    return _long_enough(left, right) and all(
+        numbers(side) or names(side) or len(keywords(side)) > 1 for side in (left, right)
+    )
+
+
+def _cut(
+    prose: Prose, span: Span, gap: re.Pattern[str], fits: Callable[[str, str], bool] = _long_enough
+) -> list[Span]:
+    (start, end), parts = span, []
+    for found in gap.finditer(prose.text, start, end):
+        if prose.can_cut(found.start()) and fits(
+            prose.text[start : found.start()], prose.text[found.end() : end]
+        ):
+            parts.append((start, found.start()))
+            start = found.end()
+    return [*parts, (start, end)]
+
+
+def _message(prose: Prose, span: Span) -> str:
+    """The excerpt, with a question mark where the question now ends."""
+    text = prose.text[slice(*span)]
+    sentence = prose.sentences_in(span)[-1]
+    asked = prose.text[sentence[1] - 1] == "?"
+    if asked and _QUESTION.match(text) and text[-1].isalnum() and _AFTER_GOAL.match(prose.text, span[1]):
+        return text + "?"
+    if asked and text.endswith("?") and span[0] > sentence[0] and not re.search(rf"\b{_ASKS}", text, re.I):
+        return text[:-1]
+    return text

@@ -1,0 +1,110 @@
+"""Find the sentences of a prompt, as spans of it, so that whatever is made from them is an excerpt.
+
+A general sentence splitter knows neither code nor lists, and cannot say where a clause must not be cut.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+Span = tuple[int, int]
+
+CODE = re.compile(
+    r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)"
+    r"""|>>> [^\n]*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S[^\n]*)?"""  # a doctest and its result
+    r"""|\A\s*(?=(?:from \S+ )?import \w|def \w).*(?<!\w)def \w[^\n]*:(?=\s*(?:"{3}|'{3}))""",  # a header
+    re.S,
+)
+_ENCLOSED = re.compile(
+    r"""`[^`\n]+`|“[^”]{1,400}”|(?<![\w"])"(?!")[^"]{1,400}"(?!")"""
+    r"|(?<![\w'])['‘](?!')(?:[^'’\n]|(?<=\w)['’](?=\w)){1,200}['’](?!\w)"
+    r"|(?:^\|.*\|[ \t]*\n)+\|.*\|",  # a table
+    re.M,
+)
+_GAP = re.compile(r"""\s*(?:"{3}|'{3})\s*|\s+|(?<=[。？！])""")
+_END = re.compile(r"""(?:([\w.]*)\.|[?!。？！])["'”’)\]]*\Z""")
+_MARKER = re.compile(r"(?:[-*•]|\(?(?:\d{1,2}|[A-Za-z])[.)])\s|>>> |```|~~~")
+_LONE_MARKER = re.compile(r"(?:\A|\n|: )\s*(?:\d{1,2}|[A-Za-z])\.\Z")
+_LABEL = re.compile(r"\n[ \t]*(?:For )?[A-Z]\w+(?: \d+)?:\Z")  # such as "Example 2:", which is no fact alone
+_EXAMPLE_GOES_ON = re.compile(r"(?:Output|Explanation) ?:")
+_BULLET = re.compile(r"[-*•]\s+")
+_RUNS_ON = re.compile(r"(?:,|\b(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|with))\Z")
+_TITLE = re.compile(r"mr|mrs|ms|dr|prof|mt|e\.g|i\.e|vs|cf|approx|fig", re.I)
+_ABBREVIATION = re.compile(
+    r"(?:[a-z]{1,2}\.)+[a-z]|[a-z]|etc|inc|ltd|llc|corp|co|jr|sr|st|ave|rd|blvd|apt|dept|no|nr|ref|sq|ft|oz"
+    r"|lbs?|hrs?|mins?|jan|feb|apr|aug|sept?|oct|nov|dec",
+    re.I,
+)
+OPENER = re.compile(
+    r"(?:A|After|All|Also|An|And|At|Before|Both|But|Can|Could|Do|During|Each|Every|Everyone|For|He|Her|Here"
+    r"|His|How|I|If|In|It|Its|Let|My|Now|On|One|Our|Please|She|So|Some|That|The|Their|Then|There|These|They"
+    r"|This|Those|To|Today|Tomorrow|We|What|When|Where|Which|While|Who|Why|Yesterday|You|Your)\b"
+)
+
+
+class Prose:
+    """A text, and the places where it must not be cut: in code, quotes, brackets and tables."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.code = [found.span() for found in CODE.finditer(text)]
+        outside = CODE.sub(lambda found: "\0" * len(found[0]), text)
+        self._sealed = bytearray(len(text) + 1)
+        self._seal(self.code)
+        self._seal(found.span() for found in _ENCLOSED.finditer(outside))
+        self._seal(list(self._brackets()))
+        self.sentences = self._sentences()
+
+    def can_cut(self, position: int) -> bool:
+        return not self._sealed[position]
+
+    def is_code(self, span: Span) -> bool:
+        return any(start <= span[0] and span[1] <= end for start, end in self.code)
+
+    def sentences_in(self, span: Span) -> list[Span]:
+        """The sentences that a span touches."""
+        return [(start, end) for start, end in self.sentences if start < span[1] and span[0] < end]
+
+    def _sentences(self) -> list[Span]:
+        gaps = [gap.span() for gap in _GAP.finditer(self.text) if self._ends_sentence(gap)]
+        edges = [(0, 0), *gaps, (len(self.text), len(self.text))]
+        spans = (self._trimmed(before[1], after[0]) for before, after in pairwise(edges))
+        return [(start, end) for start, end in spans if start < end]
+
+    def _ends_sentence(self, gap: re.Match[str]) -> bool:
+        start, end = gap.span()
+        before, after = self.text[max(0, start - 40) : start], self.text[end : end + 20]
+        if not self.can_cut(start) or _EXAMPLE_GOES_ON.match(after):
+            return False
+        if _LABEL.search(before) and not _BULLET.match(after):
+            return False
+        if gap[0].strip() or gap[0].count("\n") > 1:
+            return True
+        if "\n" in gap[0] and (_MARKER.match(after) or self.is_code((start - 1, start))):
+            return True
+        if not (stop := _END.search(before)):
+            return "\n" in gap[0] and not after[:1].islower() and not _RUNS_ON.search(before)
+        word = stop[1] or ""
+        if _TITLE.fullmatch(word) or _LONE_MARKER.search(before):
+            return False
+        if _ABBREVIATION.fullmatch(word):
+            return "\n" in gap[0] or bool(OPENER.match(after))
+        return before[-1] in ".?!。？！" or not after[:1].islower()
+
+    def _trimmed(self, start: int, end: int) -> Span:
+        text = self.text[start:end]
+        start, end = end - len(text.lstrip()), start + len(text.rstrip())
+        bullet = _BULLET.match(self.text, start, end)
+        return bullet.end() if bullet else start, end
+
+    def _brackets(self) -> Iterator[Span]:
+        opened: list[int] = []
+        for found in re.finditer(r"[(\[{]|[)\]}]", self.text):
+            if self.can_cut(found.start()) and found[0] in "([{":
+                opened.append(found.start())
+            elif self.can_cut(found.start()) and opened:
+                yield opened.pop(), found.end()
+
+    def _seal(self, spans: Iterable[Span]) -> None:
+        for start, end in spans:
+            self._sealed[start + 1 : end] = b"\1" * (end - start - 1)

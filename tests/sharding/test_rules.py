@@ -1,0 +1,107 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from unlost.datasets.load import load_items
+from unlost.item import Item
+from unlost.sharding.drafting import draft_by_rules
+from unlost.sharding.entry import Entry
+from unlost.sharding.rules import split
+
+SPLITS = [
+    (
+        "Ivo has 4 hens. Each lays 2.5 eggs a week. How many eggs is that?",
+        "How many eggs is that? | Ivo has 4 hens. | Each lays 2.5 eggs a week.",
+    ),
+    (
+        "If Ivo has 4 hens and each lays 3 eggs, how many eggs are there?",
+        "how many eggs are there? | Ivo has 4 hens | each lays 3 eggs",
+    ),
+    (
+        "A pen costs $1,200.50. How much do we pay if we buy 3 pens?",
+        "How much do we pay? | A pen costs $1,200.50. | we buy 3 pens",
+    ),
+    (
+        "Dr. J. Lund opens at 9 a.m. on Fridays. She closes at 5 p.m. How long is she open?",
+        "How long is she open? | Dr. J. Lund opens at 9 a.m. on Fridays. | She closes at 5 p.m.",
+    ),
+    (
+        'Send Ana a note. It must say "Stop. Why wait? Go." in bold. Sign it (as B. Or not. Your call).',
+        'Send Ana a note. | It must say "Stop. Why wait? Go." in bold. | Sign it (as B. Or not. Your call).',
+    ),
+    (
+        "Book a room:\n- two nights\n- a sea view\n1. Pay by card\n2. Mail the receipt",
+        "Book a room: | two nights | a sea view | 1. Pay by card | 2. Mail the receipt",
+    ),
+    (
+        "Fix this loop.\n```py\nx = 1. \n\nWhile x; go, but then stop now\n```\nKeep the names.",
+        "Fix this loop. | ```py\nx = 1. \n\nWhile x; go, but then stop now\n``` | Keep the names.",
+    ),
+    (
+        'import re\n\ndef dots(s):\n    """ Count the dots\n    in s. Skip commas.\n    >>> dots("a. B")\n    1\n    """',
+        'Count the dots\n    in s. | import re\n\ndef dots(s): | Skip commas. | >>> dots("a. B")\n    1',
+    ),
+    (
+        "Hi! my kettle leaks. it is order A-17. i want a refund. Can you help? Thanks!",
+        "i want a refund. Can you help? Thanks! | Hi! my kettle leaks. | it is order A-17.",
+    ),
+    (
+        "Cancel my order if it has not shipped. It is B12. If it has and it is late, refund it.",
+        "Cancel my order if it has not shipped. | It is B12. | If it has and it is late, refund it.",
+    ),
+    (
+        "I use Rust. The path is long. How do I check if a file exists?",
+        "How do I check if a file exists? | I use Rust. | The path is long.",
+    ),
+    (
+        "The odds are 7:11. The van and the driver are heavy. A tie is $4 and the hat is $9. What is due?",
+        "What is due? | The odds are 7:11. | The van and the driver are heavy. | A tie is $4 | the hat is $9.",
+    ),
+    (
+        "Find hotels in Bend, Oregon, with a heated pool, under 90 dollars.",
+        "Find hotels in Bend, Oregon | with a heated pool | under 90 dollars.",
+    ),
+    ("甲有3个梨。乙有4个梨。一共几个？", "一共几个？ | 甲有3个梨。 | 乙有4个梨。"),
+]
+
+
+def drafted(instruction):
+    return draft_by_rules(Entry(source=Item("x", "math", instruction, (), 987654)))
+
+
+@pytest.mark.parametrize(("instruction", "shards"), SPLITS)
+def test_it_splits_by_sentence_and_clause_with_the_goal_first(instruction, shards):
+    entry = drafted(instruction)
+    assert " | ".join(entry.shards) == shards
+    assert entry.faults == ()
+
+
+@pytest.mark.parametrize("instruction", ["Hello!", "What is 2 + 2?", "How many pens in total does it take?"])
+def test_what_holds_too_little_is_rejected_rather_than_cut_into_scraps(instruction):
+    assert drafted(instruction).faults[0].startswith("too few shards")
+
+
+def test_a_huge_instruction_is_rejected_unread():
+    assert drafted("Go on. " * 10_000).faults[0].startswith("too long")
+
+
+WORDS = ["If", "how many", "and", "he", "Dr.", "3.5", "pears", ",", ".", "?", '"', "'", "(", ")", "\n", "- "]
+
+
+@given(
+    st.lists(st.sampled_from([*WORDS, "```", '"""', ">>> ", "1.", ";", " if "]), max_size=40).map(" ".join)
+)
+def test_any_text_gives_excerpts_that_keep_its_content(text):
+    excerpts = [piece.excerpt for piece in split(text)]
+    assert all(excerpt.strip() and excerpt in text for excerpt in excerpts)
+    for word in ("pears", "3.5"):
+        assert sum(excerpt.count(word) for excerpt in excerpts) == text.count(word)
+
+
+def test_most_public_math_items_are_accepted(shared):
+    paper = [item.instruction for item in load_items([str(shared / "sharded/paper_sample.json")], ["math"])]
+    lines = (shared / "benchmarks/gsm8k.jsonl").read_text("utf-8").splitlines()
+    for instructions in (paper, [json.loads(line)["question"] for line in lines]):
+        assert sum(not drafted(each).faults for each in instructions) >= 0.8 * len(instructions)
