@@ -1,7 +1,45 @@
-"""The report as one page."""
+"""The report as one page that works offline. Its sentences and tables are those of every other format."""
+
+from collections import defaultdict
+
+from msgspec import Struct
 
 from unlost.analysis.results import Results
+from unlost.report import words
+from unlost.report.document import Section
+from unlost.report.html.charts import charts_for
+from unlost.report.html.examples import examples
+from unlost.report.html.overview import overview
+from unlost.report.html.shapes import Chart
+from unlost.report.kit import render
+from unlost.report.sections import sections
+
+_CHAPTERS = {
+    "why": ("flags", "premature", "verbosity", "bloat", "middle", "citations", "no-recovery"),
+    "comparisons": ("differences", "recovery", "temperature", "gradual", "paper"),
+    "items": ("worst",),
+    "health": ("cost", "health"),
+}
+_CHAPTER_OF = {key: chapter for chapter, keys in _CHAPTERS.items() for key in keys}
+
+
+class Card(Struct, frozen=True):
+    section: Section
+    charts: list[Chart]
 
 
 def as_html(results: Results) -> str:
-    raise NotImplementedError
+    chapters = defaultdict[str, list[Card]](list)
+    for section in sections(results):
+        card = Card(section, charts_for(section.key, results))
+        chapters[_CHAPTER_OF.get(section.key, "figures")].append(card)
+    return render(
+        "report.html",
+        run=results.folder.resolve().name,
+        results=results,
+        method=words.method(results),
+        cautions=list(words.cautions(results)),
+        overview=overview(results),
+        chapters=chapters,
+        examples=examples(results),
+    )

@@ -1,0 +1,67 @@
+"""The first screen: the verdicts, the heat map, and aptitude with unreliability."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from unlost.analysis.cells import Cell
+from unlost.analysis.intervals import Figure
+from unlost.analysis.results import Results
+from unlost.report import words
+from unlost.simulation.settings import SETTINGS
+
+
+class Verdict(Struct, frozen=True):
+    subject: str
+    sentence: str
+    parts: list[str]
+
+
+class Line(Struct, frozen=True):
+    """One setting of one model and strategy."""
+
+    setting: str
+    cells: dict[str, Cell]  # by task
+    figures: dict[str, Figure]  # over those tasks
+    tasks: tuple[str, ...]  # that have a score
+
+    @property
+    def bad_day(self) -> float | None:
+        """The 10th percentile. Unknown unless aptitude and unreliability are means over the same items."""
+        top, spread = self.figures.get("aptitude"), self.figures.get("unreliability")
+        return max(0.0, top.value - spread.value) if top and spread and top.items == spread.items else None
+
+
+class Overview(Struct, frozen=True):
+    verdicts: list[Verdict]
+    tasks: list[str]
+    lines: dict[tuple[str, str], list[Line]]  # by model and strategy
+
+    @property
+    def uneven(self) -> bool:
+        """Whether the means are over different tasks, and so cannot be compared."""
+        return len({frozenset(line.tasks) for own in self.lines.values() for line in own if line.tasks}) > 1
+
+
+def overview(results: Results) -> Overview:
+    cells = defaultdict[tuple[str, str, str], dict[str, Cell]](dict)
+    for cell in results.cells:
+        cells[cell.model, cell.strategy, cell.setting][cell.task] = cell
+    means = {(each.model, each.strategy, each.setting): each for each in results.overall}
+    lines = defaultdict[tuple[str, str], list[Line]](list)
+    for key in sorted(cells, key=lambda key: _rank(key[2])):
+        mean = means.get(key)
+        lines[key[:2]].append(
+            Line(key[2], cells[key], mean.figures if mean else {}, mean.tasks if mean else ())
+        )
+    verdicts = [
+        Verdict(words.subject(drop.model, drop.strategy), words.verdict(drop), words.parts(drop))
+        for drop in results.drops
+    ]
+    tasks = list(dict.fromkeys(cell.task for cell in results.cells))
+    return Overview(verdicts, tasks, {key[:2]: lines[key[:2]] for key in cells})
+
+
+def _rank(setting: str) -> int:
+    base = setting.partition(":")[0]
+    return list(SETTINGS).index(base) if base in SETTINGS else len(SETTINGS)

@@ -1,0 +1,67 @@
+"""What the HTML report and the viewer share: the templates, one style sheet, and no script."""
+
+import re
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from unlost.report import words
+from unlost.report.failure_modes import FLAGS
+from unlost.text import count
+
+_SHEETS = ("base", "report", "charts", "transcript", "viewer")
+# Control codes, lone surrogates, and the marks that would reverse the page's own text after them.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_INTERVAL = re.compile(r"\[[-+]?[\d,.]+, [-+]?[\d,.]+\]")
+_LOSS = re.compile(r"(?:loses|gains) [\d.]+ points|not measurable")
+
+
+def render(template: str, **values: object) -> str:
+    return _UNPRINTABLE.sub("\ufffd", _environment().get_template(template).render(values))
+
+
+def preload(*templates: str) -> None:
+    """Compile them now, so that the first visitor does not wait for it."""
+    for name in templates:
+        _environment().get_template(name)
+
+
+@cache
+def content_policy() -> str:
+    """Nothing may run or load but our own style sheet, should some text ever get past the escaping."""
+    style = b64encode(sha256(_style().encode()).digest()).decode()
+    return (
+        f"default-src 'none'; style-src 'sha256-{style}'; img-src data:; base-uri 'none'; form-action 'self'"
+    )
+
+
+@cache
+def _style() -> str:
+    return "".join((files(__name__) / "styles" / f"{name}.css").read_text("utf-8") for name in _SHEETS)
+
+
+def _figures(text: str) -> Markup:
+    """Set the loss in bold and the intervals in grey."""
+    marked = _LOSS.sub(r"<strong>\g<0></strong>", str(escape(text)))
+    return Markup(_INTERVAL.sub(r'<span class="interval">\g<0></span>', marked))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        style=Markup(_style()), policy=content_policy(), subject=words.subject, FLAGS=FLAGS
+    )
+    environment.filters.update(figures=_figures, figure=words.figure, counted=count)
+    return environment

@@ -1,0 +1,138 @@
+"""A conversation made ready to show, cut to size, beside the one that it is best compared with."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from unlost.chat import Message
+from unlost.errors import InputError
+from unlost.item import Item
+from unlost.runs.browse import Browser, Entry
+from unlost.simulation.conversation import Conversation, Signs, Turn
+from unlost.simulation.settings import SETTINGS, setting_named
+
+_FEW_VALUES = 8
+
+
+class Room(NamedTuple):
+    """How much of one conversation a page shows."""
+
+    turns: int
+    passages: int  # of one turn
+    characters: int  # in all, shared evenly between the passages
+
+
+class Passage(Struct):
+    kind: Literal["user", "assistant", "code", "aside", "folded"]
+    label: str
+    text: str
+    left_out: int = 0  # characters, between the text and its end
+    end: str = ""
+
+    def cut(self, size: int) -> None:
+        """The middle goes, because the answer is mostly at the end."""
+        if len(self.text) > size + size // 4:
+            half = size // 2
+            self.text, self.left_out, self.end = (
+                self.text[:half],
+                len(self.text) - 2 * half,
+                self.text[-half:],
+            )
+
+
+class Step(Struct, frozen=True):
+    number: int
+    turn: Turn
+    passages: list[Passage]
+
+
+class Transcript(Struct, frozen=True):
+    entry: Entry
+    conversation: Conversation
+    preface: list[Passage]
+    steps: list[Step]  # there are gaps in their numbers where turns were left out
+    wrong_turn: int | None
+    assumed: list[str]
+    survived: list[str]
+
+
+def counterpart(entry: Entry, of_item: Sequence[Entry]) -> Entry | None:
+    """For several turns, the best single message; for a single message, the worst of several turns."""
+    single = _is_single(entry)
+    others = [each for each in of_item if each.score is not None and _is_single(each) != single]
+    sign, usual = (1, "sharded") if single else (-1, "full")
+    return min(others, key=lambda each: (sign * (each.score or 0), each.setting != usual), default=None)
+
+
+def side_by_side(browser: Browser, entry: Entry, other: Entry | None, room: Room) -> list[Transcript]:
+    item = browser.item(entry.item)
+    return [_transcript(each, browser.transcript(each), item, room) for each in (entry, other) if each]
+
+
+def _is_single(entry: Entry) -> bool:
+    known = SETTINGS.get(entry.setting.partition(":")[0])
+    return known is not None and known.form != "sharded"
+
+
+def _transcript(entry: Entry, conversation: Conversation, item: Item | None, room: Room) -> Transcript:
+    signs, shards = conversation.signs or Signs(), _shards(entry, item)
+    numbered = list(enumerate(conversation.turns, 1))
+    telling = sorted(numbered, key=lambda each: each[0] not in (signs.wrong_turn, len(numbered)))
+    steps = [
+        Step(number, turn, _at_most(room.passages, list(_passages(turn, shards))))
+        for number, turn in sorted(telling[: room.turns], key=lambda each: each[0])
+    ]
+    asides = (("error", conversation.error), ("note", "\n".join(conversation.notes)))
+    preface = [Passage("aside", label, text) for label, text in asides if text]
+    if conversation.system:
+        preface.append(Passage("folded", "system prompt", conversation.system))
+    passages = [*preface, *(passage for step in steps for passage in step.passages)]
+    for passage in passages:
+        passage.cut(room.characters // len(passages))
+    assumed, survived = (values[:_FEW_VALUES] for values in (signs.assumed, signs.survived))
+    return Transcript(entry, conversation, preface, steps, signs.wrong_turn, assumed, survived)
+
+
+def _shards(entry: Entry, item: Item | None) -> Sequence[str]:
+    """Those that the turns' indexes point to, where that is known and they were told one by one."""
+    try:
+        return setting_named(entry.setting).as_told(item).shards if item and not _is_single(entry) else ()
+    except InputError:  # another harness's setting
+        return ()
+
+
+def _passages(turn: Turn, shards: Sequence[str]) -> Iterator[Passage]:
+    for message in turn.prompt:
+        yield from _message(message)
+    for index in turn.shards:
+        if index < len(shards) and not any(shards[index] in message.text for message in turn.prompt):
+            yield Passage("folded", f"shard {index + 1} as written", shards[index])
+    if turn.reasoning:
+        yield Passage("folded", "reasoning", turn.reasoning)
+    for call in turn.actions:
+        yield Passage("code", "tool run", f"{call.name}({call.arguments})")
+    if turn.reply:
+        yield from _message(turn.reply)
+    if turn.answer is not None:
+        repeats_reply = turn.reply and len(turn.answer) > 200 and turn.answer in turn.reply.text
+        yield Passage("folded" if repeats_reply else "code", "answer", turn.answer)
+    if turn.grade_note:
+        yield Passage("aside", "grader", turn.grade_note)
+
+
+def _message(message: Message) -> Iterator[Passage]:
+    if message.role not in ("user", "assistant"):
+        yield Passage("aside", "tool result" if message.role == "tool" else "context", message.text)
+    elif message.text or not message.tool_calls:
+        yield Passage("user" if message.role == "user" else "assistant", message.role, message.text)
+    for call in message.tool_calls:
+        yield Passage("code", "tool call", f"{call.name}({call.arguments})")
+
+
+def _at_most(number: int, passages: list[Passage]) -> list[Passage]:
+    if len(passages) <= number:
+        return passages
+    half = number // 2
+    gap = Passage("aside", "left out", f"{len(passages) - 2 * half:,} more messages and calls")
+    return [*passages[:half], gap, *passages[-half:]]
