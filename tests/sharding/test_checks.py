@@ -28,6 +28,7 @@ def test_a_faithful_rewording_passes():
         1: "in lisbon, noor fills 1200 jars",
         2: "Noor sells one third of the jars",
         3: "25 percent of the “plum red” batch isn’t sealed",
+        4: "Include lids that crack in the waste count, always.",
     }
     assert faults(messages, excerpts={1: "noor  fills 1,200 jars in Lisbon"}) == ()
 

@@ -36,12 +36,24 @@ SPLITS = [
         "Book a room: | two nights | a sea view | 1. Pay by card | 2. Mail the receipt",
     ),
     (
-        "Fix this loop.\n```py\nx = 1. \n\nWhile x; go, but then stop now\n```\nKeep the names.",
-        "Fix this loop. | ```py\nx = 1. \n\nWhile x; go, but then stop now\n``` | Keep the names.",
+        "Fix this loop.\n```py\nx = 1. \n\nWhile x; go, but then stop now\n```\nKeep the names. Be brief.",
+        "Fix this loop.\n```py\nx = 1. \n\nWhile x; go, but then stop now\n``` | Keep the names. | Be brief.",
     ),
     (
         'import re\n\ndef dots(s):\n    """ Count the dots\n    in s. Skip commas.\n    >>> dots("a. B")\n    1\n    """',
-        'Count the dots\n    in s. | import re\n\ndef dots(s): | Skip commas. | >>> dots("a. B")\n    1',
+        'Count the dots\nin s. | ```python\nimport re\n\ndef dots(s):\n``` | Skip commas. | >>> dots("a. B")\n1',
+    ),
+    (
+        "Write this.\n```python\ndef f(n):\n  '''Halve n. Round up.\n  >>> f(3)\n  [2,\n  1]\n  '''\n```",
+        "Write this.\n```python\ndef f(n):\n``` | Halve n. | Round up. | >>> f(3)\n[2,\n1]",
+    ),
+    (
+        "A bun has 90 calories. If a mini has 1/3rd of that, how many are in 2 minis?",
+        "how many are in 2 minis? | A bun has 90 calories. | a mini has 1/3rd of that",
+    ),
+    (
+        "Ivo lays 3 tiles a day. How many rows of tiles will he lay in 4 weeks?",
+        "How many rows of tiles will he lay? | in 4 weeks | Ivo lays 3 tiles a day.",
     ),
     (
         "Hi! my kettle leaks. it is order A-17. i want a refund. Can you help? Thanks!",
@@ -78,7 +90,18 @@ def test_it_splits_by_sentence_and_clause_with_the_goal_first(instruction, shard
     assert entry.faults == ()
 
 
-@pytest.mark.parametrize("instruction", ["Hello!", "What is 2 + 2?", "How many pens in total does it take?"])
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "Hello!",
+        "What is 2 + 2?",
+        "How many pens in total does it take?",
+        "Book the blue room at 5 pm today or the red room at 7 pm tomorrow.",
+        "Mail Ana and Bo the files with 2 pages and 9 pages respectively, in colour print.",
+        "List the pet owners who have both cats and dogs as pets.",
+        'Fix this.\n```python\ndef f(n):\n    """Halve n. Round up. Be quick."""\n    return n\n```',
+    ],
+)
 def test_what_holds_too_little_is_rejected_rather_than_cut_into_scraps(instruction):
     assert drafted(instruction).faults[0].startswith("too few shards")
 
@@ -105,3 +128,8 @@ def test_most_public_math_items_are_accepted(shared):
     lines = (shared / "benchmarks/gsm8k.jsonl").read_text("utf-8").splitlines()
     for instructions in (paper, [json.loads(line)["question"] for line in lines]):
         assert sum(not drafted(each).faults for each in instructions) >= 0.8 * len(instructions)
+
+
+def test_most_humaneval_items_are_split_inside_their_docstring(shared):
+    items = load_items([str(shared / "benchmarks/HumanEval.jsonl.gz")], unsharded=True)
+    assert sum(not draft_by_rules(Entry(source=item)).faults for item in items) >= 0.8 * len(items)

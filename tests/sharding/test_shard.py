@@ -2,6 +2,9 @@ import asyncio
 import json
 import re
 import sqlite3
+import subprocess
+import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -95,6 +98,27 @@ def test_a_failing_server_rejects_nothing_and_the_same_command_resumes(crates, w
     server.script, server.bodies = splitter, []
     assert cli(*command).returncode == 0
     assert (list(written()), len(server.bodies)) == (["c0", "c1", "c2"], 1)
+
+
+@pytest.mark.parametrize("fatal_call", [3, 8], ids=["drafting", "verifying"])
+def test_a_kill_loses_only_the_call_under_way(crates, written, cli, serve, tmp_path, fatal_call):
+    started = threading.Event()
+
+    def script(body):
+        if len(server.bodies) == fatal_call:
+            started.wait()
+            process.kill()
+        return (splitter if "response_format" in body else adder)(body)
+
+    server = serve(script)
+    options = "--model", server.spec(), "--verify", server.spec(), "--repeats", "1", "--concurrency", "1"
+    command = "shard", crates(3), *options
+    with subprocess.Popen([sys.executable, "-m", "unlost", *command], cwd=tmp_path) as process:
+        started.set()
+    assert process.returncode != 0
+    assert cli(*command).returncode == 0
+    assert [item["sharding"]["verification"]["outcome"] for item in written().values()] == ["passed"] * 3
+    assert len(server.bodies) == 3 + 3 * 3 + 1
 
 
 def test_verification_keeps_to_the_rule(crates, written, shard, serve, capsys):

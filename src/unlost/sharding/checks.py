@@ -11,7 +11,7 @@ from unlost.item import Item
 from unlost.literals import keywords
 from unlost.sharding import facts
 from unlost.sharding.entry import MIN_SHARDS, Piece
-from unlost.sharding.sentences import Prose
+from unlost.sharding.sentences import Prose, wording
 from unlost.tasks import load_task
 from unlost.text import one_line
 
@@ -24,12 +24,12 @@ _task = cache(load_task)
 
 def check_draft(item: Item, pieces: Sequence[Piece]) -> tuple[str, ...]:
     shards = [piece.message for piece in pieces]
-    return (*check_shards(item, shards), *_excerpts(item.instruction, pieces), *_rewordings(pieces))
+    return (*check_shards(item, shards), *_excerpts(wording(item.instruction), pieces), *_rewordings(pieces))
 
 
 def check_shards(item: Item, shards: Sequence[str]) -> tuple[str, ...]:
     """The checks that need no excerpts, and so apply to a person's edits too."""
-    original = item.instruction
+    original = wording(item.instruction)
     faults = (*_count(shards), *_leaked(item, shards), *_invented(original, shards), *_lost(original, shards))
     return (*faults, *_spread(original, shards), *unusable(item, shards))
 
@@ -63,21 +63,21 @@ def _leaked(item: Item, shards: Sequence[str]) -> Iterator[str]:
 
 def _invented(original: str, shards: Sequence[str]) -> Iterator[str]:
     plain, numbers, words = facts.plain(original), facts.numbers(original), keywords(original)
+    known = facts.names(original)
     for number, shard in enumerate(shards, 1):
         counted = facts.numbers(re.sub(r"(?i)\bone\b", "", shard))  # "the red one" counts nothing
-        names = {name for name in facts.names(shard) if not facts.mentions(plain, name)}
+        names = {name for name in facts.names(shard) - known if not facts.mentions(plain, name)}
+        own = keywords(shard)
         if added := (counted - numbers) | names:
             yield f"invented: shard {number} has {_listed(added)}, which the original has not"
-        elif len(new := keywords(shard) - words) >= _NEW_WORDS and len(new) > 2 * len(
-            keywords(shard) & words
-        ):
+        elif len(own - words) >= max(_NEW_WORDS, 2 * len(own & words) + 1):
             yield f"invented: little of shard {number} is in the original"
 
 
 def _lost(original: str, shards: Sequence[str]) -> Iterator[str]:
     told = "\n".join(shards)
     plain, words = facts.plain(told), keywords(told)
-    names = {name for name in facts.names(original) if not facts.mentions(plain, name)}
+    names = {name for name in facts.names(original) - facts.names(told) if not facts.mentions(plain, name)}
     if lost := (facts.numbers(original) - facts.numbers(told)) | names:
         yield f"lost: no shard has {_listed(lost)}"
     for start, end in Prose(original).sentences:

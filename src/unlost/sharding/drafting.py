@@ -16,6 +16,7 @@ from unlost.runs.runner import ERRORS_IN_A_ROW
 from unlost.sharding import rules
 from unlost.sharding.checks import check_draft
 from unlost.sharding.entry import RULES, Entry, Piece
+from unlost.sharding.sentences import wording
 from unlost.simulation.helper import Helper
 from unlost.text import seed_of
 
@@ -53,12 +54,12 @@ class _Split(msgspec.Struct):
 
 
 def draft_by_rules(entry: Entry) -> Entry:
-    return _too_long(entry, RULES) or _drafted(entry, RULES, rules.split(entry.source.instruction))
+    return _too_long(entry, RULES) or _drafted(entry, RULES, rules.split(wording(entry.source.instruction)))
 
 
 async def draft_by_model(entry: Entry, provider: Provider, config: Config) -> Entry:
     """The draft, good or bad. A failure of the model's server is neither: it raises."""
-    spec, instruction = provider.spec.text, entry.source.instruction
+    spec, instruction = provider.spec.text, wording(entry.source.instruction)
     if refused := _too_long(entry, spec):
         return refused
     latest = replace(entry, shards=(), model=spec)

@@ -25,6 +25,11 @@ _EXACT = re.compile(
 _SUBJECT = re.compile(
     r"[A-Z][a-z]+(?='s\b| (?:and|had|can|will|went|got|bought|sold|made|took|gave|[a-z]+(?:s|ed))\b)"
 )
+_NOT_A_NAME = re.compile(
+    f"{COMMANDS}|assume|consider|display|exclude|group|ignore|include|just|keep|limit|many|more|most|no|note"
+    r"|only|order|other|plus|put|remember|say|select|skip|suppose|total|use|\w{4,}(?:ed|ing)",
+    re.I,
+)
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|neither|nor|nothing|without|cannot|except|exclud\w+|other than)\b|n't\b"
 )
@@ -46,10 +51,9 @@ def names(text: str) -> set[str]:
     first_words = {
         found[0]
         for found in subjects
-        if found
-        and not (OPENER.match(found[0]) or numbers(found[0]) or re.fullmatch(COMMANDS, found[0], re.I))
+        if found and not (OPENER.match(found[0]) or numbers(found[0]) or _NOT_A_NAME.fullmatch(found[0]))
     }
-    words = re.sub("\"{3}|'{3}", " ", CODE.sub("\n", text))
+    words = CODE.sub("\n", text)
     found = {*literals.names(words), *first_words, *_EXACT.findall(words), *CODE.findall(text)}
     return set(map(plain, found)) - {""}
 

@@ -1,7 +1,9 @@
 """Shard English by sentence and clause, goal first, with no model."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from unlost.literals import keywords, names, numbers
 from unlost.sharding.entry import MIN_SHARDS, Piece
@@ -19,7 +21,8 @@ _ASKS = rf"(?:{_WH}|(?:can|could|would|will) you|please|{COMMANDS})\b(?!:)"
 _REQUEST_FIRST = re.compile(rf"(?:(?:now|so|hi|hello),? )?(?!when|where){_ASKS}", re.I)
 _QUESTION_MARK = re.compile(r"[?？]\W*\Z")
 _WISH = re.compile(r"\b(?:(?:I|we)(?: want| need|(?: would|['’]d) like)|please|your (?:task|goal))\b", re.I)
-_QUESTION = re.compile(rf"{_WH}\b", re.I)
+_ASKS_MORE = re.compile(rf"(?:(?:and|also|but|so|then),? )*(?!who|which|when|where){_ASKS}", re.I)
+_POINTS_AHEAD = re.compile(r"\b(?:this|following|below)\b", re.I)
 _PROBLEM = re.compile(rf"(?:{_WH}|calculate|compute|determine)\b", re.I)
 _CONDITION = re.compile(r"\b(?:if|unless|whenever)\b", re.I)
 _PREMISE = re.compile(
@@ -55,13 +58,14 @@ _QUALIFIER = re.compile(
     r"(?<!\bof)(?<!\bin)(?<!\bor)(?<!\band)\s+(?=(?:with|without|whose|who|where|which|that(?! much| many)|using|given|for|from"
     r"|in|at|when|after|before|sorted|ordered)\s)"
 )
+_JOINER = re.compile(r"\A(?:(?:and|also|an?|the)\s+)+")
 _FEWEST_WORDS = 3
 
 
 def split(instruction: str) -> list[Piece]:
     """Whole clauses where there are enough of them; otherwise phrases, which stand alone less well."""
     prose = Prose(instruction)
-    sentences = _with_small_talk_joined(prose)
+    sentences = _with_subjects_joined(prose, _with_small_talk_joined(prose))
     if not sentences:
         return []
     request = _request(prose, sentences)
@@ -70,10 +74,11 @@ def split(instruction: str) -> list[Piece]:
     for sentence in sentences:
         for part in premises if sentence == request else [sentence]:
             spans += _clauses(prose, part)
-    for gap in (_CLAUSE, _PHRASE, _QUALIFIER):
+    stands_alone = partial(_stands_alone, Counter(instruction.lower().split()))
+    for gap, fits in ((_CLAUSE, _says_something), (_PHRASE, stands_alone), (_QUALIFIER, stands_alone)):
         if len(spans) < MIN_SHARDS:
-            spans = [part for span in spans for part in _cut(prose, span, gap, _says_something)]
-    return [Piece(instruction[start:end], _message(prose, (start, end))) for start, end in spans]
+            spans = [part for span in spans for part in _cut(prose, span, gap, fits)]
+    return [Piece(instruction[slice(*span)], _message(prose, span, span == spans[0])) for span in spans]
 
 
 def _with_small_talk_joined(prose: Prose) -> list[Span]:
@@ -88,6 +93,18 @@ def _with_small_talk_joined(prose: Prose) -> list[Span]:
             joined[-1] = (joined[-1][0], end)
         elif waiting is None:
             waiting = start
+    return joined
+
+
+def _with_subjects_joined(prose: Prose, sentences: list[Span]) -> list[Span]:
+    """Without the code that follows it, "fix this function" says nothing."""
+    joined: list[Span] = []
+    for span in sentences:
+        is_block = prose.text.startswith(("```", "~~~"), span[0])
+        if joined and is_block and _POINTS_AHEAD.search(prose.text, *joined[-1]):
+            joined[-1] = (joined[-1][0], span[1])
+        else:
+            joined.append(span)
     return joined
 
 
@@ -161,6 +178,16 @@ def _says_something(left: str, right: str) -> bool:
     )
 
 
+def _stands_alone(uses: Counter[str], left: str, right: str) -> bool:
+    """In "one at 5 and one at 7", only its place tells what "at 5" belongs to."""
+    lead = _JOINER.sub("", right.lower()).split()[:1]
+    if "respectively" in right or any(uses[word] > 1 for word in lead):
+        return False
+    two_values = re.search(r"\d\W?\Z", left) and re.match(r"(?:and )?\W?\d", right)
+    two_nouns = re.match(r"and [a-z]+s\b", right) and not numbers(left)  # after an amount, it is a verb
+    return not (two_values or two_nouns) and _says_something(left, right)
+
+
 def _cut(
     prose: Prose, span: Span, gap: re.Pattern[str], fits: Callable[[str, str], bool] = _long_enough
 ) -> list[Span]:
@@ -174,13 +201,10 @@ def _cut(
     return [*parts, (start, end)]
 
 
-def _message(prose: Prose, span: Span) -> str:
-    """The excerpt, with a question mark where the question now ends."""
+def _message(prose: Prose, span: Span, is_goal: bool) -> str:
+    """The excerpt. Of the parts of a question, only those that ask something end in a question mark."""
     text = prose.text[slice(*span)]
-    sentence = prose.sentences_in(span)[-1]
-    asked = prose.text[sentence[1] - 1] == "?"
-    if asked and _QUESTION.match(text) and text[-1].isalnum() and _AFTER_GOAL.match(prose.text, span[1]):
-        return text + "?"
-    if asked and text.endswith("?") and span[0] > sentence[0] and not re.search(rf"\b{_ASKS}", text, re.I):
-        return text[:-1]
-    return text
+    *earlier, sentence = prose.sentences_in(span)
+    if earlier or span == sentence or prose.text[sentence[1] - 1] != "?":
+        return text
+    return text.rstrip(" ,?") + "?" * bool(is_goal or _ASKS_MORE.match(text))

@@ -5,23 +5,25 @@ A general sentence splitter knows neither code nor lists, and cannot say where a
 
 import re
 from collections.abc import Iterable, Iterator
+from inspect import cleandoc
 from itertools import pairwise
 
 Span = tuple[int, int]
 
 CODE = re.compile(
     r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)"
-    r"""|>>> [^\n]*(?:\n[ \t]*(?!>>>|"{3}|'{3})\S[^\n]*)?"""  # a doctest and its result
-    r"""|\A\s*(?=(?:from \S+ )?import \w|def \w).*(?<!\w)def \w[^\n]*:(?=\s*(?:"{3}|'{3}))""",  # a header
+    r"|>>> [^\n]*(?:\n[ \t]*(?!>>>)\S[^\n]*(?:(?<=,)\n[^\n]+)*)?",  # a doctest and its result
     re.S,
 )
+_STUB_START = re.compile(r"^```\w*\n|\A\s*(?=(?:from \S+ )?import \w|def \w)", re.M)
+_STUB_END = re.compile(r"""("{3}|'{3})\s*(?:```\s*)?\Z""")
 _ENCLOSED = re.compile(
     r"""`[^`\n]+`|“[^”]{1,400}”|(?<![\w"])"(?!")[^"]{1,400}"(?!")"""
     r"|(?<![\w'])['‘](?!')(?:[^'’\n]|(?<=\w)['’](?=\w)){1,200}['’](?!\w)"
     r"|(?:^\|.*\|[ \t]*\n)+\|.*\|",  # a table
     re.M,
 )
-_GAP = re.compile(r"""\s*(?:"{3}|'{3})\s*|\s+|(?<=[。？！])""")
+_GAP = re.compile(r"\s+|(?<=[。？！])")
 _END = re.compile(r"""(?:([\w.]*)\.|[?!。？！])["'”’)\]]*\Z""")
 _MARKER = re.compile(r"(?:[-*•]|\(?(?:\d{1,2}|[A-Za-z])[.)])\s|>>> |```|~~~")
 _LONE_MARKER = re.compile(r"(?:\A|\n|: )\s*(?:\d{1,2}|[A-Za-z])\.\Z")
@@ -31,7 +33,7 @@ _BULLET = re.compile(r"[-*•]\s+")
 _RUNS_ON = re.compile(r"(?:,|\b(?:a|an|and|as|at|by|for|from|in|is|of|on|or|the|to|with))\Z")
 _TITLE = re.compile(r"mr|mrs|ms|dr|prof|mt|e\.g|i\.e|vs|cf|approx|fig", re.I)
 _ABBREVIATION = re.compile(
-    r"(?:[a-z]{1,2}\.)+[a-z]|[a-z]|etc|inc|ltd|llc|corp|co|jr|sr|st|ave|rd|blvd|apt|dept|no|nr|ref|sq|ft|oz"
+    r"(?:[a-z]{1,2}\.)+[a-z]|(?-i:[A-Z])|etc|inc|ltd|llc|corp|co|jr|sr|st|ave|rd|blvd|apt|dept|no|nr|ref|sq|ft|oz"
     r"|lbs?|hrs?|mins?|jan|feb|apr|aug|sept?|oct|nov|dec",
     re.I,
 )
@@ -40,6 +42,17 @@ OPENER = re.compile(
     r"|His|How|I|If|In|It|Its|Let|My|Now|On|One|Our|Please|She|So|Some|That|The|Their|Then|There|These|They"
     r"|This|Those|To|Today|Tomorrow|We|What|When|Where|Which|While|Who|Why|Yesterday|You|Your)\b"
 )
+
+
+def wording(instruction: str) -> str:
+    """The text to split. If it ends in an empty function, the request is that function's docstring."""
+    start, end = _STUB_START.search(instruction), _STUB_END.search(instruction)
+    if not start or not end:
+        return instruction
+    header, _, docstring = instruction[start.end() : end.start()].rpartition(end[1])
+    if not header.rstrip().endswith(":") or "```" in header:
+        return instruction
+    return f"{instruction[: start.start()]}```python\n{header.strip()}\n```\n{cleandoc(docstring).strip()}"
 
 
 class Prose:
@@ -78,7 +91,7 @@ class Prose:
             return False
         if _LABEL.search(before) and not _BULLET.match(after):
             return False
-        if gap[0].strip() or gap[0].count("\n") > 1:
+        if gap[0].count("\n") > 1:
             return True
         if "\n" in gap[0] and (_MARKER.match(after) or self.is_code((start - 1, start))):
             return True
@@ -89,6 +102,8 @@ class Prose:
             return False
         if _ABBREVIATION.fullmatch(word):
             return "\n" in gap[0] or bool(OPENER.match(after))
+        if len(word) == 1 and word.isalpha():  # "less than n. Skip it", but "see p. 5"
+            return "\n" in gap[0] or after[:1].isupper()
         return before[-1] in ".?!。？！" or not after[:1].islower()
 
     def _trimmed(self, start: int, end: int) -> Span:
