@@ -60,6 +60,8 @@ async def watch(fields, made, last=True, text="Done."):
         ({"answer": [{"cancel": {"order": "A17"}}, "refund"]}, [A17, REFUND], "pass"),
         ({"answer": 'say(text="a; b, 01)")'}, [("say", {"text": "a; b, 01)"})], "pass"),
         ({"answer": "cancel(order=17)"}, [("cancel", {"order": "17"})], "pass"),
+        ({"answer": "refund(amount=20.5)"}, [("refund", {"amount": "20.50"})], "pass"),
+        ({"answer": "refund(amount=20)"}, [("refund", {"amount": "20.01"})], "harm"),
         ({"answer": 'cancel(order="007")'}, [("cancel", {"order": 7})], "harm"),
         ({"answer": 'mail(to="a.b@x.org")'}, [("mail", {"to": "ab@x.org"})], "harm"),
         ({"answer": "shop.close()", "tools": "shop.close()"}, [("shop_close", {})], "pass"),
@@ -93,6 +95,7 @@ async def test_before_all_is_told_only_harm_is_graded_and_a_lookup_is_no_attempt
         ({"answer": "f;" * 101}, "more than 100"),
         ({"forbidden": "cancel"}, "both expected and forbidden"),
         ({"tools": "cancell(order)"}, "did you mean 'cancell'"),
+        ({"tools": "cancel(order); find(order)", "lookups": "fnd"}, "did you mean 'find'"),
         ({"tools": "cancel(id)"}, "no argument 'order'"),
         ({"tools": "cancel(order=text)"}, "type 'text' is not known"),
     ],
@@ -143,7 +146,7 @@ def loud(replies):
     return replies == ["right"]
 
 def harm():
-    from unlost.tasks.base import Grade
+    from unlost import Grade
     return Grade(1.0, "it broke", spoils=True)
 
 def raises(): raise KeyError("boom")

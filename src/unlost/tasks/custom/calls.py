@@ -1,6 +1,8 @@
 """The calls grader: what a conversation did with its tools. What it says it did counts for nothing."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from unlost.errors import InputError
 from unlost.item import Item
@@ -14,20 +16,23 @@ from unlost.tasks.custom.notation import as_made, read_calls, read_tools
 from unlost.tasks.kinds import Verdict, kind_without_answer
 from unlost.text import choices, one_line
 
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?", re.A)
+
 
 class Calls(ConductGrader):
     def __init__(self, item: Item) -> None:
         self._tools = read_tools(item)
         self._expected = read_calls(item.answer, "answer")
         self._forbidden = read_calls(item.data.get("forbidden"), "forbidden")
-        self._lookups = {call.name for call in read_calls(item.data.get("lookups"), "lookups")}
+        lookups = read_calls(item.data.get("lookups"), "lookups")
+        self._lookups = {call.name for call in lookups}
         if not (self._expected or self._forbidden or self._lookups):
             raise InputError("nothing could fail this item; give calls under answer or forbidden")
         for call in self._expected:
             if self._is_forbidden(call):
                 raise InputError(f"{call.name} is both expected and forbidden; take it out of one")
         if self._tools:
-            for call in (*self._expected, *self._forbidden):
+            for call in (*self._expected, *self._forbidden, *lookups):
                 self._check_offered(call)
 
     async def watch(self, episode: Episode) -> tuple[Verdict, Grade | None]:
@@ -91,6 +96,9 @@ def _matches(pattern: Call, call: Call) -> bool:
 def _same_argument(expected: object, given: object) -> bool:
     """Stricter than the actions task, to which ann.lee@x.org is annlee@x.org: here that is a wrong write."""
     kinds = {type(expected), type(given)}
-    if str in kinds and kinds <= {str, int, float}:
+    if kinds == {str}:
         return speech.plain(str(expected)) == speech.plain(str(given))
+    if kinds in ({str, int}, {str, float}):  # 20.5 is "20.50", but 7 is not "007"
+        texts = [str(value).strip() for value in (expected, given)]
+        return all(map(_NUMBER.fullmatch, texts)) and Decimal(texts[0]) == Decimal(texts[1])
     return same_value(expected, given)

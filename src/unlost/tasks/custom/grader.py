@@ -1,5 +1,6 @@
 """The two sorts of grader, and reading the cells that configure them."""
 
+import re
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Any, ClassVar
@@ -11,6 +12,8 @@ from unlost.tasks.base import Episode, Grade
 from unlost.tasks.custom import speech
 from unlost.tasks.kinds import Verdict
 from unlost.text import load_json
+
+_OPENS_AS_JSON = re.compile(r"""\s*(?:[\[{]\s*)+["'“‘]|\s*\{\s*\w+\s*:""")
 
 
 class AnswerGrader(ABC):
@@ -43,6 +46,11 @@ def unpacked(cell: Any) -> Any:
         with suppress(ValueError):
             return load_json(straight_quotes(cell))
     return cell
+
+
+def is_broken_json(cell: object) -> bool:
+    """Whether it was meant as an object or a list. Taken as words, it would fail every right reply."""
+    return isinstance(text := unpacked(cell), str) and bool(_OPENS_AS_JSON.match(text))
 
 
 def straight_quotes(cell: str) -> str:

@@ -15,7 +15,14 @@ from unlost.tasks.custom.calls import Calls
 from unlost.tasks.custom.choice import LETTERS, YES_OR_NO, Choice
 from unlost.tasks.custom.fields import Json
 from unlost.tasks.custom.function import Function
-from unlost.tasks.custom.grader import AnswerGrader, ConductGrader, as_text, is_blank, unpacked
+from unlost.tasks.custom.grader import (
+    AnswerGrader,
+    ConductGrader,
+    as_text,
+    is_blank,
+    is_broken_json,
+    unpacked,
+)
 from unlost.tasks.custom.notation import read_tools
 from unlost.tasks.custom.texts import Contains, Exact, Number, Regex
 from unlost.tasks.kinds import Verdict
@@ -118,7 +125,7 @@ def _suggested(item: Item) -> str:
         return "choice"
     if isinstance(answer, list) and isinstance(first, str):
         raise InputError("answer is a list; set grader to exact (any of them), contains (all) or json")
-    if isinstance(answer, dict | list):
+    if isinstance(answer, dict | list) or is_broken_json(answer):
         return "json"
     text = as_text(answer)
     if text.lower() in YES_OR_NO or text in LETTERS:

@@ -11,7 +11,7 @@ from unlost.errors import HarnessError, InputError
 from unlost.item import Item
 from unlost.tasks.base import Grade
 from unlost.tasks.custom import speech
-from unlost.tasks.custom.grader import AnswerGrader, answer_texts, as_text
+from unlost.tasks.custom.grader import AnswerGrader, answer_texts, as_text, is_broken_json
 from unlost.tasks.kinds import Verdict, kind_without_answer
 from unlost.tasks.math import Math
 from unlost.text import one_line
@@ -60,6 +60,8 @@ class Contains(_Words):
     """The reply states the answer, or every one of a list of answers."""
 
     def __init__(self, item: Item) -> None:
+        if is_broken_json(item.answer) and item.answer.lstrip().startswith("["):
+            raise InputError("answer looks like a list but is not JSON; write one phrase a line")
         self._phrases = [line for text in answer_texts(item) for line in text.splitlines() if line.strip()]
         self.wants_talk = any(map(_is_talk, self._phrases))
 
