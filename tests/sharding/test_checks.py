@@ -1,6 +1,10 @@
+import json
+import re
+
 import pytest
 
 from unlost.item import Item
+from unlost.sharding import drafting
 from unlost.sharding.checks import check_draft, check_shards
 from unlost.sharding.entry import Piece
 
@@ -76,6 +80,15 @@ def test_a_bad_rewording_is_named(messages, fault):
 )
 def test_excerpts_are_the_originals_words_each_used_once(excerpt, fault):
     assert any(each.startswith(fault) for each in faults(excerpts={2: excerpt}))
+
+
+def test_the_examples_shown_to_a_model_pass():
+    examples = re.findall(r"Request: (.+)\n(.+)", drafting._PROMPT)
+    assert len(examples) == 2
+    for request, reply in examples:
+        split = json.loads(reply)
+        pieces = [Piece(**piece) for piece in (split["goal"], *split["facts"])]
+        assert check_draft(Item("x", "math", request, (), 42), pieces) == ()
 
 
 def test_a_dropped_fact_without_literals_is_missed_by_neither_check():

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -79,6 +80,26 @@ def test_a_decision_is_saved_before_the_next_item_is_shown(crates, written, cli,
         process.kill()
     assert list(written()) == ["c1"]
     assert "rejected in review" in review("b")
+
+
+def test_a_terminal_offers_the_old_text_to_edit(crates, written, cli, tmp_path):
+    pytest.importorskip("readline")
+    cli("shard", crates(1))
+    keyboard, terminal = os.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+    with subprocess.Popen(COMMAND, cwd=tmp_path, **streams), open(keyboard, "r+b", buffering=0) as screen:
+        os.close(terminal)
+        for awaited, keys in (
+            (b"> ", b"e 2\r"),
+            (b"text: ", b"\x7f pears.\r"),
+            (b"> ", b"a\r"),
+            (b"Wrote", b""),
+        ):
+            shown = b""
+            while awaited not in shown:
+                shown += screen.read(4096)
+            screen.write(keys)
+    assert written()["c0"]["shards"][1] == "The red crate holds 100 pears."
 
 
 def test_a_file_that_was_not_sharded_here_is_refused(crates, cli):

@@ -22,8 +22,10 @@ _LINE_BREAK = "↵"  # stands for one while a shard is edited on a single line
 def review(out: Path) -> None:
     with Workspace.open(out.expanduser()) as workspace:
         workspace.publish()
-        with suppress(EOFError, KeyboardInterrupt):
+        try:
             _Review(workspace).run()
+        except (EOFError, KeyboardInterrupt):
+            print()  # ends the line of the prompt
         workspace.publish()  # Ctrl-C may have come between saving a decision and writing it out
         print(summary(workspace), file=sys.stderr)
 
