@@ -8,15 +8,16 @@ It resumes in the same --work. After Ctrl-C it prints the figures of the items t
 import argparse
 import asyncio
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 
 import msgspec
 
 from unlost.datasets.load import load_items
+from unlost.errors import RunStopped
 from unlost.item import Item
 from unlost.sharding.checks import check_shards
 from unlost.sharding.entry import Entry
@@ -73,8 +74,10 @@ def draft(items: Iterable[Item], model: str, folder: Path) -> list[Entry]:
     folder.mkdir(parents=True, exist_ok=True)
     bare = (msgspec.structs.replace(item, shards=()).to_record() for item in items)
     source.write_bytes(b"".join(msgspec.json.encode(record) + b"\n" for record in bare))
-    with suppress(KeyboardInterrupt):
+    try:
         asyncio.run(shard(Job.make(str(source), model, None, out, {})))
+    except (KeyboardInterrupt, RunStopped) as stop:
+        print(f"Stopped early; the same --work goes on. {stop}", file=sys.stderr)
     with Workspace.open(out) as workspace:
         return [entry for entry in workspace.entries() if entry.shards is not None]
 

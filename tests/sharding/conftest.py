@@ -13,7 +13,8 @@ def crates(tmp_path):
             {
                 "id": f"c{n}",
                 "task": "math",
-                "instruction": f"The red crate holds {100 + n}. The blue crate holds {200 + n}. How many pears?",
+                "instruction": f"The red crate holds {100 + n}. The blue crate holds {200 + n}. "
+                "How many pears?",
                 "answer": 300 + 2 * n,
             }
             for n in range(number)

@@ -87,7 +87,7 @@ def test_a_terminal_offers_the_old_text_to_edit(crates, written, cli, tmp_path):
     cli("shard", crates(1))
     keyboard, terminal = os.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-    with subprocess.Popen(COMMAND, cwd=tmp_path, **streams), open(keyboard, "r+b", buffering=0) as screen:
+    with subprocess.Popen(COMMAND, cwd=tmp_path, **streams), os.fdopen(keyboard, "r+b", 0) as screen:
         os.close(terminal)
         for awaited, keys in (
             (b"> ", b"e 2\r"),

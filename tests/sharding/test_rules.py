@@ -40,8 +40,8 @@ SPLITS = [
         "Fix this loop.\n```py\nx = 1. \n\nWhile x; go, but then stop now\n``` | Keep the names. | Be brief.",
     ),
     (
-        'import re\n\ndef dots(s):\n    """ Count the dots\n    in s. Skip commas.\n    >>> dots("a. B")\n    1\n    """',
-        'Count the dots\nin s. | ```python\nimport re\n\ndef dots(s):\n``` | Skip commas. | >>> dots("a. B")\n1',
+        'import re\ndef dots(s):\n  """ Count dots\n  in s. Skip commas.\n  >>> dots("a. B")\n  1\n  """',
+        'Count dots\nin s. | ```python\nimport re\ndef dots(s):\n``` | Skip commas. | >>> dots("a. B")\n1',
     ),
     (
         "Write this.\n```python\ndef f(n):\n  '''Halve n. Round up.\n  >>> f(3)\n  [2,\n  1]\n  '''\n```",
@@ -68,13 +68,14 @@ SPLITS = [
         "How do I check if a file exists? | I use Rust. | The path is long.",
     ),
     (
-        "The odds are 7:11. The van and the driver are heavy. A tie is $4 and the hat is $9. What is due?",
-        "What is due? | The odds are 7:11. | The van and the driver are heavy. | A tie is $4 | the hat is $9.",
+        "The odds are 7:11. The van and the driver are old. A tie is $4 and the hat is $9. What is due?",
+        "What is due? | The odds are 7:11. | The van and the driver are old. | A tie is $4 | the hat is $9.",
     ),
     (
         "Find hotels in Bend, Oregon, with a heated pool, under 90 dollars.",
         "Find hotels in Bend, Oregon | with a heated pool | under 90 dollars.",
     ),
+    ('"Ivo has 4 hens. Ana has 2. How many hens?"', "How many hens? | Ivo has 4 hens. | Ana has 2."),
     ("甲有3个梨。乙有4个梨。一共几个？", "一共几个？ | 甲有3个梨。 | 乙有4个梨。"),
 ]
 

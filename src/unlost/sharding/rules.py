@@ -55,8 +55,8 @@ _PHRASE = re.compile(
     r"(?<!\d),\s+(?![A-Z])|,\s+(?![\dA-Z])|(?<=\w)\s+(?=and\s+(?:[$€£]?\d|(?:an?|another|the|half|[a-z]+(?:s|ed))\s))"
 )
 _QUALIFIER = re.compile(
-    r"(?<!\bof)(?<!\bin)(?<!\bor)(?<!\band)\s+(?=(?:with|without|whose|who|where|which|that(?! much| many)|using|given|for|from"
-    r"|in|at|when|after|before|sorted|ordered)\s)"
+    r"(?<!\bof)(?<!\bin)(?<!\bor)(?<!\band)\s+(?=(?:with|without|whose|who|where|which|that(?! much| many)"
+    r"|using|given|for|from|in|at|when|after|before|sorted|ordered)\s)"
 )
 _JOINER = re.compile(r"\A(?:(?:and|also|an?|the)\s+)+")
 _FEWEST_WORDS = 3

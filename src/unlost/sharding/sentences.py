@@ -15,6 +15,7 @@ CODE = re.compile(
     r"|>>> [^\n]*(?:\n[ \t]*(?!>>>)\S[^\n]*(?:(?<=,)\n[^\n]+)*)?",  # a doctest and its result
     re.S,
 )
+_ALL_QUOTED = re.compile(r'\s*["“]([^"“”]+)["”]\s*')
 _STUB_START = re.compile(r"^```\w*\n|\A\s*(?=(?:from \S+ )?import \w|def \w)", re.M)
 _STUB_END = re.compile(r"""("{3}|'{3})\s*(?:```\s*)?\Z""")
 _ENCLOSED = re.compile(
@@ -45,7 +46,9 @@ OPENER = re.compile(
 
 
 def wording(instruction: str) -> str:
-    """The text to split. If it ends in an empty function, the request is that function's docstring."""
+    """The text to split: without quotes round all of it, and with an empty function's docstring as prose."""
+    if quoted := _ALL_QUOTED.fullmatch(instruction):
+        return quoted[1]
     start, end = _STUB_START.search(instruction), _STUB_END.search(instruction)
     if not start or not end:
         return instruction
