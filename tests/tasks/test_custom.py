@@ -12,7 +12,6 @@ import unlost
 from unlost.chat import Message
 from unlost.errors import HarnessError, InputError
 from unlost.tasks import load_task
-from unlost.tasks.base import TaskOptions
 from unlost.tasks.custom.task import grader_name
 
 TASK = load_task("custom")
@@ -310,9 +309,11 @@ def test_a_model_judge_narrows_the_reply_only_for_graders_of_one_value(serve, tm
     assert judged(serve, tmp_path, item, None).final == 1
 
 
-async def test_a_rubric_without_a_judge_is_refused():
-    task = load_task("custom", TaskOptions(has_judge=False))
-    item = task.read(record("Is polite.", "rubric"))
-    for work in (task.prepare([item]), task.grade(item, "Hello", None)):
-        with pytest.raises(InputError, match="--judge"):
-            await work
+def test_a_rubric_without_a_judge_is_refused_before_any_call(serve, tmp_path):
+    model, data = (
+        serve(lambda body: "Hello."),
+        write_lines(tmp_path / "a.jsonl", [record("Polite.", "rubric")]),
+    )
+    with pytest.raises(InputError, match="--judge"):
+        unlost.run(data, model=model.spec(), out=tmp_path / "run")
+    assert not model.bodies

@@ -60,6 +60,7 @@ class Plan(Struct, frozen=True):
             spider_dir=config.spider_dir,
             unsafe_code=config.unsafe_code,
             allow_code=config.allow_code,
+            has_judge="judge" in config.helpers,
         )
 
     def by_task(self) -> dict[str, list[Item]]:
