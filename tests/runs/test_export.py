@@ -19,7 +19,9 @@ def troubled(body):
         return failure(400, "maximum context length", code="context_length_exceeded")
     if told == [101]:
         return completion("So far that is", finish_reason="length")
-    return failure(400, "no") if told == [102] and body["seed"] % 2 else erratic(body)
+    if told == [102] and len(said_by("user", body)[-1].splitlines()) > 1:  # a snowball
+        return failure(400, "no")
+    return adder(body) if 100 in told else erratic(body)
 
 
 def rows(folder):
@@ -34,6 +36,7 @@ def run(serve, sums, tmp_path):
     return tmp_path / "run"
 
 
+@pytest.mark.filterwarnings("ignore:the run in")
 @pytest.mark.parametrize("protocol", ["fair", "paper"])
 def test_export_then_import_gives_the_same_scores(serve, sums, tmp_path, protocol):
     spec, old, new, log = serve(troubled).spec(), tmp_path / "old", tmp_path / "new", tmp_path / "log"

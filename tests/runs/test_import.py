@@ -60,7 +60,7 @@ def test_scores_come_from_the_trace(bring):
     on_reply = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "4", "is_correct": True}]
     found, warnings = bring(
         [
-            line("lost again", turn(1, 1.0), turn(2, 0.0), score=0.0),
+            line("lost again", turn(1, 1.0), [event("conversation-completed")], turn(2, 0.0), score=0.0),
             line("verdict only", turn(1, correct=False), turn(2, correct=True)),
             line("partial", turn(1, 0.4), turn(2, 0.25, correct=False)),
             line("no attempt", turn(1), turn(2), is_correct=True),
@@ -72,12 +72,20 @@ def test_scores_come_from_the_trace(bring):
         ]
     )
     assert [each.best for each in found] == [1, 1, 0.4, 0, 1, 0.5, 0, 1, 0.2]
-    assert [each.final for each in found] == [None] * 5 + [0.5, 0, 1, None]
+    assert [each.final for each in found] == [None] * 5 + [0.5, 0, 1, 0.2]
     assert ([turn.score for turn in found[-1].turns], found[3].notes, warnings) == (
         [None, 0.2],
         (UNGRADED,),
         [],
     )
+
+
+def test_final_is_known_only_where_the_log_shows_that_it_played_on(bring):
+    lost_again = line("c", turn(1, 1.0), turn(2, 0.0))
+    others = ({"task": "code"}, {"assistant_model": "other"}, {"conv_type": "snowball"})
+    recap = lost_again | {"conv_type": "recap-concat"}
+    found, _ = bring([*LINES, lost_again, *(LINES[0] | other for other in others), recap])
+    assert [each.final for each in found] == [1, 0, 0, None, None, None, None]
 
 
 def test_names_stay_and_repeats_are_numbered(bring, tmp_path):
@@ -254,5 +262,9 @@ def test_real_logs(shared, tmp_path):
         expected.append((record["assistant_model"], record["conv_type"], max(scores, default=0)))
     with Store.read(tmp_path) as store:
         assert [(row.model, row.setting, row.best) for row in store.rows()] == expected
-        assert {row.setting for row in store.rows() if row.final is not None} == {"concat"}
+        known = {(row.setting, row.task) for row in store.rows() if row.final is not None}
+        assert {each for each in known if each[0] != "concat"} == {
+            ("snowball-stateful", "math"),
+            ("sharded_llama_mh", "summary"),
+        }
     assert warnings == []

@@ -40,17 +40,11 @@ class Failures(Struct, frozen=True):
     conversations: int
     flagged: dict[str, Figure]  # the percentage of conversations with each flag
     premature: Series  # the score, by the fifth of the conversation in which the first attempt falls
-    verbosity: (
-        Series  # the score, from the fifth of an item's repeats with the shortest replies to the longest
-    )
+    verbosity: Series  # the score, by fifths of an item's repeats, from the shortest replies to the longest
     bloat: tuple[Bloat, ...]
-    missing_when_failed: (
-        Series  # the percentage of facts missing from the last attempt, by the fifth that told them
-    )
+    missing_when_failed: Series  # the percentage of facts that the last attempt lacks, by the fifth told in
     missing_when_passed: Series  # the control: these facts were used, though they do not show
-    citations: tuple[
-        Series, ...
-    ]  # for each turn's summary, the percentage of citations to each turn's documents
+    citations: tuple[Series, ...]  # of each turn's summary, the percentage that go to each turn's documents
     recovery: Figure | None  # the percentage that pass, after a wrong attempt with turns still to come
     without_wrong_turn: Figure | None  # the percentage that pass, of the other conversations with an attempt
     assuming: Figure | None  # the percentage of those wrong attempts that hold a value nobody gave
@@ -91,6 +85,8 @@ class _Setting:
             add(("last", row.task), item, signs.answer_lengths[-1])
         if signs.turns == 1:
             return
+        # Under the best score, a pass may have come before the wrong turn, and not from the last attempt.
+        passed = (score if row.final is None else row.final) == 1
         self.tasks[row.task] += 1
         self.replies[item].append((signs.reply_length, score))
         for flag in get_args(Flag):
@@ -100,14 +96,14 @@ class _Setting:
         for turn in signs.kept + signs.dropped:
             # The first turn falls in the first fifth and the last in the last, however few there are.
             fifth = min(4, 5 * (turn - 1) // (signs.turns - 1))
-            add(("missing", score == 1, fifth), item, turn in signs.dropped)
+            add(("missing", passed, fifth), item, turn in signs.dropped)
         self.summaries = max(self.summaries, len(signs.citations))
         for turn, counts in enumerate(signs.citations):
             for source, number in enumerate(counts if any(counts) else ()):
                 add(("cited", turn, source), item, number, sum(counts))
         if signs.first_attempt:
             add(("first", min(4, (5 * signs.first_attempt - 1) // signs.turns)), item, score)
-            add(("after a wrong turn", signs.could_recover), item, score == 1)
+            add(("after a wrong turn", signs.could_recover), item, passed)
         if signs.could_recover:
             add("assuming", item, bool(signs.assumed))
             if signs.assumed:

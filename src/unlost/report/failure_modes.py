@@ -19,8 +19,13 @@ _SHORTEST = 20  # characters; the length of a number says nothing
 
 
 def shown(results: Results) -> list[Failures]:
-    """Those of the sharded setting, which is the paper's, or else of every setting of several turns."""
-    return [each for each in results.failures if each.setting == "sharded"] or list(results.failures)
+    """Each model's sharded setting, which is the paper's, or else all of its settings of several turns."""
+    sharded = {(each.model, each.strategy) for each in results.failures if each.setting == "sharded"}
+    return [
+        each
+        for each in results.failures
+        if each.setting == "sharded" or (each.model, each.strategy) not in sharded
+    ]
 
 
 def label(failures: Failures) -> str:

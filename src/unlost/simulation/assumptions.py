@@ -15,7 +15,7 @@ from unlost import literals
 _MOST = 8
 _SEARCHED = 4000  # characters of an attempt; the search is quadratic in its numbers
 _OPERANDS = 50  # among more, almost any number is the sum or product of two
-_NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?!\w)")
+_NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,20})(?:\.\d{1,20})?(?!\w)")
 _NUMBERING = re.compile(
     r"(?im)^[ \t#*(>-]{0,12}\d{1,2}[.):](?!\d)"
     r"|\b(?:step|option|case|scenario|equation|example|method|part|day|week|month|year) \d{1,2}\b"
@@ -32,7 +32,8 @@ _ASIDE = re.compile(
     r'(?m)(?s:""".*?(?:"""|\Z))|#.*|\b(?:print|raise|assert)\b.*|^(?s:if __name__.*)|^[^\sA-Zd].*'
 )
 _EVERYDAY = frozenset({0, 1, 2, 100})
-_UNITS = {
+_IDIOMS = frozenset({*range(11), 0.5, 16, 26, 32, 64, 128, 255, 256, 10**9 + 7})  # of any algorithm
+_UNITS: dict[re.Pattern[str], set[float]] = {
     re.compile(r"\b(?:seconds|minute|hour)"): {24, 60, 3600},
     re.compile(r"\b(?:da(?:y|ily)|week|month|year|annual)"): {4, 7, 12, 24, 30, 52, 365},
     re.compile(r"\b(?:quarter|dime|nickel|penn[yi])"): {25, 10, 5, 4, 0.25, 0.1, 0.05, 0.01},
@@ -46,6 +47,7 @@ class Literals(NamedTuple):
     numbers: frozenset[float]
     implied: frozenset[float]  # by units, percentages and ordinals
     names: frozenset[str]
+    stems: frozenset[str]
     letters: str
 
 
@@ -57,7 +59,8 @@ def literals_of(told: str) -> Literals:
     implied.update(*(values for unit, values in _UNITS.items() if unit.search(lowered)))
     if "%" in told or "percent" in lowered:
         implied.update(*map(shares, numbers))
-    return Literals(numbers, frozenset(implied), frozenset(literals.names(told)), _letters(told))
+    names, stems = frozenset(literals.names(told)), frozenset(literals.keywords(told))
+    return Literals(numbers, frozenset(implied), names, stems, _letters(told))
 
 
 def numbers_in(text: str) -> frozenset[float]:
@@ -90,13 +93,14 @@ def assumed_values(attempt: str, told: Sequence[str], later: Sequence[str], resu
         so_far = {number for text in given[: len(told)] for number in text.numbers}
         values = list(_inputs(_NUMBERING.sub(" ", attempt), stated | implied, so_far, numbers_in(result)))
     else:
+        idioms = _IDIOMS if _DEFINITION.search(attempt) else frozenset()
         attempt = _logic(attempt)
         quoted = [text for _, text in _ARGUMENT.findall(attempt)]
         values = [text for text in quoted if not any(_letters(text) in each.letters for each in given)]
         for found in _NUMBER.findall(_ARGUMENT.sub(" ", attempt)):
             value = _value(found)
             converted = any(_round(value / unit) in stated for unit in implied - _EVERYDAY if unit >= 7)
-            if value not in stated and value not in implied and not converted:
+            if not (value in stated or value in implied or value in idioms or converted):
                 values.append(found)
     return list(dict.fromkeys(values))[:_MOST]
 

@@ -6,13 +6,14 @@ They are lexical, and read only what is stored, so they work on imported logs to
 import json
 import re
 from collections.abc import Sequence, Set
+from itertools import accumulate
 
 from unlost.item import Item
 from unlost.simulation.assumptions import assumed_values, follows, literals_of, numbers_in, shares, surviving
 from unlost.simulation.conversation import Conversation, Flag, Signs, Turn, told
 from unlost.tasks.base import Task
 
-BLOAT = 1.5  # times the first attempt, and the reference
+BLOAT = 1.5  # times an early attempt, and the reference
 _BLOAT_CHARACTERS = 50  # at least; else a longer number would count
 _SHOWS_WORKING = 3  # different numbers; fewer are a bare result
 _LONG_WORKING = 12  # different numbers; one so long writes out what it uses
@@ -37,50 +38,53 @@ def read_signs(conversation: Conversation, item: Item | None, task: Task | None)
     if signs.turns == 1 or not attempts:
         return signs
 
-    reference, (number, last) = _reference(item), attempts[-1]
+    answer, (number, last) = item.answer if item else None, attempts[-1]
+    reference = _as_text(answer)
     worked = conversation.task == "math" or bool(_BARE_NUMBER.fullmatch(last.answer or ""))
+    scripted = bool(task and task.scripted)
     if task and task.cites:
         signs.citations = task.citations([(_prompt(turn), turn.answer or "") for turn in turns])
     else:
-        _read_facts(signs, turns[:number], reference, worked=worked)
+        _read_facts(signs, turns[:number], _as_text(_required(answer)), worked=worked, prose=scripted)
     # In a scripted task every reply is an attempt by design, and none is simply right or wrong.
-    if not (task and task.scripted):
+    if not scripted:
         signs.first_attempt = attempts[0][0]
         _read_wrong_turn(signs, conversation.system, turns, attempts, reference, worked=worked)
 
     # An answer may grow because more was asked for. Only a reference tells, except of a program.
     measurable = not worked and (bool(reference) or conversation.task == "code")
     failed = last.score is not None and last.score < 1
+    # A model that plays the user spends turns without telling anything, so shards count where known.
+    steps = list(accumulate(len(turn.shards) if shards else 1 for turn in turns))
+    progress = [steps[number - 1] / (shards + untold or signs.turns) for number, _ in attempts]
     shown: dict[Flag, bool] = {
-        "premature": _is_premature(signs, turns, shards + untold),
-        "bloat": measurable and _is_bloated(signs, reference),
-        "forgot": failed and _skips_the_middle(signs, turns),
+        "premature": signs.wrong_turn == attempts[0][0] and progress[0] <= 0.5,
+        "bloat": measurable and _is_bloated(signs.answer_lengths, progress, reference),
+        "forgot": failed and _skips_the_middle(signs, turns[:number]),
         "no-recovery": failed and bool(signs.survived),
     }
     signs.flags = tuple(flag for flag, holds in shown.items() if holds)
     return signs
 
 
-def _is_premature(signs: Signs, turns: Sequence[Turn], shards: int) -> bool:
-    if not signs.wrong_turn or signs.wrong_turn != signs.first_attempt:
+def _is_bloated(lengths: Sequence[int], progress: Sequence[float], reference: str) -> bool:
+    *earlier, last = lengths
+    if not earlier:
         return False
-    # A model that plays the user spends turns without telling anything, so shards count where known.
-    if shards:
-        return 2 * len(told(turns[: signs.wrong_turn])) <= shards
-    return 2 * signs.wrong_turn <= signs.turns
-
-
-def _is_bloated(signs: Signs, reference: str) -> bool:
-    usual = max(signs.answer_lengths[0], len(reference))
-    return signs.answer_lengths[-1] >= max(BLOAT * usual, usual + _BLOAT_CHARACTERS)
+    if reference:
+        usual = max(earlier[0], len(reference))
+    else:  # an attempt at the bare goal is short for a good reason
+        usual = next((n for n, share in zip(earlier, progress, strict=False) if share >= 0.5), earlier[-1])
+    return last >= max(BLOAT * usual, usual + _BLOAT_CHARACTERS)
 
 
 def _skips_the_middle(signs: Signs, turns: Sequence[Turn]) -> bool:
-    telling = [number for number, turn in enumerate(turns, 1) if turn.shards]
+    """The turns end with the last attempt."""
+    middle = range(2, max(number for number, turn in enumerate(turns, 1) if number == 1 or not turn.confirms))
     if signs.citations:
-        cited = signs.citations[-1]
-        return len(telling) > 2 and any(cited) and not any(cited[number - 1] for number in telling[1:-1])
-    return not set(signs.dropped).isdisjoint(telling[1:-1])
+        cited = signs.citations[len(turns) - 1]
+        return bool(middle) and any(cited) and not any(cited[number - 1] for number in middle)
+    return any(number in middle for number in signs.dropped)
 
 
 def _read_wrong_turn(
@@ -97,12 +101,12 @@ def _read_wrong_turn(
     prompts = [_prompt(turn) for turn in turns]
     so_far, later = [system, *prompts[:number]], [*prompts[number:], reference]
     signs.assumed = assumed_values(_shown(first, worked), so_far, later, first.answer if worked else None)
-    if signs.assumed and attempts[-1][0] > number:
+    if signs.assumed:
         signs.survived = surviving(signs.assumed, _shown(attempts[-1][1], worked))
 
 
-def _read_facts(signs: Signs, turns: Sequence[Turn], reference: str, *, worked: bool) -> None:
-    """Which turns' new numbers and names stand in the last of these turns, and which do not."""
+def _read_facts(signs: Signs, turns: Sequence[Turn], reference: str, *, worked: bool, prose: bool) -> None:
+    """Which turns' new numbers, names or words stand in the last of these turns, and which do not."""
     if not (worked or reference):
         return  # examples and limits are told too, and only a reference says what an answer needs
     final = _shown(turns[-1], worked)
@@ -120,7 +124,9 @@ def _read_facts(signs: Signs, turns: Sequence[Turn], reference: str, *, worked: 
         else:
             present = [value in found for value in values & needed.numbers]
             present += [name in lowered for name in names if name in wording]
-        seen.update(values, names)
+            if not (present or prose):  # prose may say the same in other words
+                present = [stem in lowered for stem in (fact.stems & needed.stems) - seen]
+        seen.update(values, names, fact.stems)
         if present:
             (signs.kept if any(present) else signs.dropped).append(number)
 
@@ -143,8 +149,14 @@ def _prompt(turn: Turn) -> str:
     return "\n".join(message.text for message in turn.prompt)
 
 
-def _reference(item: Item | None) -> str:
-    answer = item.answer if item else None
+def _required(answer: object) -> object:
+    """Without the arguments that a call may leave out, which are those that allow an empty string."""
+    if isinstance(answer, dict):
+        return {key: _required(v) for key, v in answer.items() if not (isinstance(v, list) and "" in v)}
+    return [_required(each) for each in answer] if isinstance(answer, list) else answer
+
+
+def _as_text(answer: object) -> str:
     if answer is None or isinstance(answer, str):
         return answer or ""
     if isinstance(answer, list) and answer and all(isinstance(each, str) for each in answer):

@@ -12,7 +12,17 @@ from msgspec.structs import asdict
 
 from unlost.chat import Call, Message, Role
 from unlost.errors import InputError
-from unlost.runs.logs.record import GRADE, REVEAL, SETTING_OF, VERDICT, Entry, Facts, Record, TurnFacts
+from unlost.runs.logs.record import (
+    COMPLETED,
+    GRADE,
+    REVEAL,
+    SETTING_OF,
+    VERDICT,
+    Entry,
+    Facts,
+    Record,
+    TurnFacts,
+)
 from unlost.runs.store import FILE, Store
 from unlost.runs.writer import LOCK
 from unlost.simulation.conversation import Conversation, Turn
@@ -81,8 +91,11 @@ def _paper(conversation: Conversation, method: Mapping[str, Any]) -> Record | No
     for turn in turns:
         # The format knows reveals only where shards come one at a time.
         trace += _entries(turn, reveals=len(turns[0].shards) == 1)
+        if turn.score == 1 and conversation.final is None:
+            trace.append(Entry("log", {"type": COMPLETED, "is_correct": True}))
     score = next((turn.score for turn in reversed(turns) if turn.score is not None), None)
-    models = {**method, **{call.role: call.model for turn in turns for call in turn.calls}}
+    models = dict(method)
+    models.update((call.role, call.model) for turn in turns for call in turn.calls)
     return Record(
         conv_id=digest(conversation),
         conv_type=_CONV_TYPE.get(key.setting, key.setting),
@@ -100,6 +113,7 @@ def _paper(conversation: Conversation, method: Mapping[str, Any]) -> Record | No
             conversation.status,
             conversation.inherited,
             conversation.notes,
+            conversation.error,
         ),
     )
 

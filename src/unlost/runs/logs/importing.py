@@ -15,6 +15,7 @@ from unlost.protocols import IMPORTED
 from unlost.runs.ledger import Ledger
 from unlost.runs.logs.lines import read_values
 from unlost.runs.logs.record import Record, convert
+from unlost.runs.logs.stopping import Batch, batch_of, played_to_the_end
 from unlost.runs.logs.trace import helper_name, read_conversation
 from unlost.runs.store import FILE, Store
 from unlost.runs.writer import Writer, item_digest
@@ -94,10 +95,10 @@ class _Importer:
 
     def add_file(self, path: Path) -> None:
         nameless: Counter[str] = Counter()
-        bad, line = 0, 0
+        bad, line, whole = 0, 0, played_to_the_end(path)
         for line, value in read_values(path):
             try:
-                self._add(value, nameless)
+                self._add(value, nameless, whole)
             except InputError as fault:
                 if (bad := bad + 1) <= _NAMED:
                     self._warn(f"{path}, line {line}: {fault}")
@@ -111,12 +112,12 @@ class _Importer:
         planned = Counter((row.model, row.strategy, row.task, row.setting) for row in self._writer.rows())
         self._writer.save_plan({}, self._used.values(), planned)
 
-    def _add(self, value: object, nameless: Counter[str]) -> None:
+    def _add(self, value: object, nameless: Counter[str], whole: set[Batch]) -> None:
         if isinstance(value, InputError):
             raise value
         record = convert(value, Record, "it")
         task = _task_named(record.task)
-        conversation = read_conversation(record, task)
+        conversation = read_conversation(record, task, to_the_end=batch_of(record) in whole)
         name = record.task, conversation.key.item
         mark, item = _mark(record, conversation, nameless), self._items.get(name)
         if self._writer.meta(mark):

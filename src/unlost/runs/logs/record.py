@@ -13,6 +13,7 @@ Name = Annotated[str, Meta(pattern=r"\S", max_length=1000)]
 Dollars = Annotated[float, Meta(ge=0, le=1e6)]
 
 REVEAL, VERDICT, GRADE = "shard_revealed", "system-verification", "answer-evaluation"
+COMPLETED = "conversation-completed"  # it stopped at a correct answer
 SETTING_OF = {"recap-concat": "recap"}
 """The paper's code calls the other five settings what we call them."""
 
@@ -36,6 +37,7 @@ class Facts(Struct):
     status: Literal["done", "overflow", "crash"] = "done"
     inherited: Annotated[int, Meta(ge=0)] = 0
     notes: tuple[str, ...] = ()
+    error: str | None = None
 
 
 class Entry(Struct, omit_defaults=True):

@@ -21,7 +21,7 @@ _REVEALS = (REVEAL, "hint_revealed")
 _MULTI_TURN = ("sharded", "snowball", "recap")
 
 
-def read_conversation(record: Record, task: Task | None) -> Conversation:
+def read_conversation(record: Record, task: Task | None, *, to_the_end: bool) -> Conversation:
     """Its repeat is left at 0, for whoever knows the others to number."""
     own, setting = record.unlost, SETTING_OF.get(record.conv_type, record.conv_type)
     key = Key(record.assistant_model, own.strategy if own else "none", str(record.task_id), setting, 0)
@@ -29,13 +29,15 @@ def read_conversation(record: Record, task: Task | None) -> Conversation:
     turns = conversation.turns
     if own:
         conversation.status, conversation.inherited, conversation.notes = own.status, own.inherited, own.notes
+        conversation.error = own.error
     elif record.source_conv_id and setting.startswith("recap"):
         conversation.inherited = len(turns) - 1  # the trace repeats its source, costs and all
-    if task and task.graded_on_last_turn and not own:
+    graded_last = bool(task and task.graded_on_last_turn)
+    if graded_last and not own:
         for turn in turns[:-1]:
             turn.score = None  # the log holds a 0 that no grader gave
 
-    graded = turns[-1:] if task and task.graded_on_last_turn else turns
+    graded = turns[-1:] if graded_last else turns
     scores = [turn.score for turn in graded if turn.score is not None]
     if not scores and (record.score or record.is_correct) and not own:
         conversation.notes += (UNGRADED,)
@@ -44,7 +46,7 @@ def read_conversation(record: Record, task: Task | None) -> Conversation:
     conversation.best = max(scores, default=0.0)
     # Failures lose their final score too: alone, they would be a biased sample.
     multi_turn = len(turns) > 1 or bool(told(turns)) or setting.startswith(_MULTI_TURN)
-    if not (own.stops_when_correct if own else multi_turn):
+    if not (own.stops_when_correct if own else multi_turn and not (to_the_end or graded_last)):
         conversation.final = scores[-1] if scores and conversation.status == "done" else 0.0
     return conversation
 
