@@ -102,6 +102,7 @@ def test_a_bad_record_is_refused(record, cause):
         "[Source: Doc 3, 4 & 5]",
         "(Doc. 3, Doc. 4, Doc. 5)",
         "[^3][#4]【5】",
+        r"\[3\]\[4, 5\]",
         "Documents 3, 4 and 5",
     ],
 )

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 from unlost.chat import Model
 from unlost.errors import InputError
@@ -10,12 +11,16 @@ from unlost.item import Item
 from unlost.tasks.base import Grade, Task
 from unlost.text import fenced_blocks
 
+_LEAD_IN_LINES = 2
 _LEAD_IN = re.compile(r"\b(?:here|sure|certainly|translat\w+|descri\w+|sentence|updated|revised)\b", re.I)
-_SIGN_OFF = re.compile(r"(?:please )?(?:let me know|feel free)\b|would you like me\b", re.I)
-_LAYOUT = re.compile(
-    r"[-_=]{3,}|\[?Part \d+\]?:?"
-)  # a rule, or the label that a translation's part came with
-_QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+_AFTERWORD = re.compile(
+    r"\W*+(?:(?:please |just )?(?:let me know|feel free)|would you like me|want me to|i hope th|send me)"
+    r"|\W*+(?:\w+['’]?s? ){0,2}(?:notes?(?: on [^:]{1,40})?|explanation|alternatives?)(?::|$)",
+    re.I,
+)
+# A rule, a heading that only names the job, or the label that a translation's part came with.
+_LAYOUT = re.compile(r"[-_=*]{3,}|#+ .{0,30}(?:[Tt]ranslation|[Dd]escription).{0,30}|\[?Part \d+\]?:?")
+_QUOTED = re.compile(r'[*"“]+([^*"“”]+)[*"”]+')
 
 
 class BleuTask(Task):
@@ -47,15 +52,17 @@ def bleu(text: str, references: Sequence[str]) -> float:
 
 
 def unwrap(reply: str) -> str:
-    """A reply without the chat around it: fence, lead-in, sign-off, layout, bold marks and quotes."""
+    """A reply without the chat around it: fence, lead-in, afterword, layout, emphasis and quotes."""
     text = max((body for _, body in fenced_blocks(reply)), key=len, default=reply).replace("**", "")
     lines = [line.strip() for line in text.splitlines()]
     lines = [line for line in lines if line and not _LAYOUT.fullmatch(line)]
-    if len(lines) > 1 and lines[0].endswith(":") and _LEAD_IN.search(lines[0]):
-        del lines[0]
-    if len(lines) > 1 and _SIGN_OFF.match(lines[-1]):
-        del lines[-1]
-    text = "\n".join(lines)
+    for at, line in enumerate(lines[:-1][:_LEAD_IN_LINES]):
+        if line.endswith(":") and _LEAD_IN.search(line):
+            del lines[: at + 1]
+            break
+    if lines and lines[0].startswith(">"):
+        lines = [line.lstrip("> ") for line in takewhile(lambda line: line.startswith(">"), lines)]
+    text = "\n".join([*lines[:1], *takewhile(lambda line: not _AFTERWORD.match(line), lines[1:])])
     quoted = _QUOTED.fullmatch(text)
     return quoted[1] if quoted else text
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from unlost.tasks.actions.asides import is_aside
+from unlost.tasks.asides import is_aside, replaces
 from unlost.tasks.actions.calls import NAME, STRING, Call, Malformed, parse_calls
 from unlost.tasks.actions.functions import Function
 from unlost.tasks.kinds import kind_without_answer
@@ -101,21 +101,29 @@ def _settle(answer: Found, previous: Found, later: Found, between: str) -> Found
 def _without_asides(text: str, blocks: list[Found]) -> list[Found]:
     """Drop examples and alternatives. A lone one is the answer, unless it only illustrates a question."""
     meant: list[Found] = []
-    asides, in_aside, end = 0, False, 0
+    asides, in_aside, end, its_lead = 0, False, 0, ""
     for block in blocks:
-        # After a bare call, "you can also call" adds to the answer. A list is complete.
-        extra = bool(meant) and meant[-1].listed and is_aside(text[end : block.start])
+        lead = text[end : block.start]
+        extra = bool(meant) and _is_extra(block, lead, meant[-1], its_lead)
         if extra or _ASIDE.search(text, max(end, block.start - _LEAD_IN), block.start):
             asides, in_aside = asides + 1, True
-        elif _is_prose(text[end : block.start]):
+        elif _is_prose(lead):
             in_aside = False
         if not in_aside:
             meant.append(block)
+            its_lead = lead
         end = block.end
     if meant or asides != 1:
         return meant
     asks_first = kind_without_answer(text[: blocks[0].start]) in ("clarification", "interrogation")
     return [] if asks_first or "?" in _COURTESY.sub("", text[end:]) else blocks
+
+
+def _is_extra(block: Found, lead: str, answer: Found, its_lead: str) -> bool:
+    if not answer.listed:  # after a bare call, "you can also call" adds to the answer
+        return False
+    is_variant = len(answer.calls) > 1 and len(block.calls) <= len(answer.calls)
+    return not replaces(lead, its_lead) if is_variant else is_aside(lead)
 
 
 def _blocks(text: str, pieces: list[Found]) -> list[Found]:

@@ -3,14 +3,14 @@
 import re
 import textwrap
 
-from unlost.tasks.actions.asides import is_aside, replaces, with_leads
+from unlost.tasks.asides import is_aside, replaces, with_leads
 from unlost.text import fenced_blocks
 
 _MAX_BLOCKS = 100
 
 _PYTHON = ("", "python", "python3", "py", "py3", "text", "plaintext", "code")
 _FUNCTION = re.compile(r"^(?:def|[ \t]++def(?= \w++\(self\b)) (\w++)", re.M)
-_CALLED = re.compile(r"(?<!def )\b(\w++)\(")
+_CALLED = re.compile(r"(?<!def )\b(\w++)[(,)]")  # or passed on, as to map()
 _RETURNS = re.compile(r"^[ \t]++return\b", re.M)
 _ELIDED = re.compile(r"^[ \t]++(?:\.\.\.[ \t\r]*+$|# ?\.\.\.)", re.M)
 

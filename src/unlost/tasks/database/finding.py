@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from unlost.tasks.actions.asides import replaces, with_leads
+from unlost.tasks.asides import replaces, with_leads
 from unlost.tasks.database.engine import MAX_QUERY, is_well_formed
 from unlost.tasks.database.tokens import statements
 from unlost.text import fenced_blocks

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from unlost.tasks.kinds import Verdict, kind_without_answer
 from unlost.tasks.math.claims import Claim, Context, claim_in
-from unlost.tasks.math.numbers import lone_number, numerals, value
+from unlost.tasks.math.numbers import Value, lone_number, numerals, value
 
 MAX_CHARS = 20_000  # of a longer reply or sentence, only the end is read
 MAX_SENTENCE = 1_000
@@ -34,8 +34,8 @@ _DECLARATION = re.compile(
     r"(?:\s++(?=[^a-z=\n]++[a-z]*+[.*]*+(?:\n|\Z)))?"  # a bare number on the next line
 )
 _CORRECTION = re.compile(r"\b(?:wait|actually|(?<!common )mistake|correction|incorrect|wrong)\b")
-_WORKING = re.compile(rf"=|\b(?:so|therefore|then|now|total|however|but)\b|{_CORRECTION.pattern}")
-_GOES_ON = re.compile(rf"\b(?:so|therefore|thus|however|but|now|final)\b|{_CORRECTION.pattern}")
+_WORKING = re.compile(rf"=|\b(?:so|therefore|then|now|after|total|however|but)\b|{_CORRECTION.pattern}")
+_GOES_ON = re.compile(r"\b(?:so|therefore|thus|however|but|now|final|after)\b")
 _CAVEAT = re.compile(
     r"[^\w($]*+(?:\(|(?:please )?note\b|keep in mind|this assumes|(?:however,|but) if|tip\b|let me know"
     r"|for (?:example|instance|comparison|reference)|in other words|a common mistake|(?:the|my) earlier"
@@ -47,6 +47,8 @@ _CHECK = re.compile(
 )
 
 _CONDITION = re.compile(r"\b(?:if|assuming|otherwise)\b([^,:]*)")
+_WOULD = re.compile(r"([^=]*?)(?: would|['’]d) ")
+_MENTION = re.compile(r"\bth(?:e|at|ose) \S+")  # "the $108" is no new figure
 _OUTCOME_IF = re.compile(r"\d[^\d,;]{0,30} (?:if|otherwise)\b")
 _CASE = re.compile(r"\n[#*\- ]*(?:case|scenario|option|interpretation|possibility) [2-9b-d]\b")
 _ROW_OF_CASES = re.compile(r"\|[ *$]*+\d")
@@ -74,6 +76,10 @@ class _Result(Struct, frozen=True):
     sentence: str  # in lower case
     claim: Claim
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.sentence)
+
 
 def judge_reply(text: str, context: Context) -> Verdict:
     if number := lone_number(text):
@@ -83,8 +89,8 @@ def judge_reply(text: str, context: Context) -> Verdict:
     lower = text.lower()
     if result := _declared(text, lower, context):
         hedged = lower.endswith((" or ", " or $"), 0, result.start)
-    elif result := _conclusion(_results(text, context), lower):
-        result = _headline(text, lower, context) or result
+    elif result := _conclusion(_results(text, context), lower, context):
+        result = _headline(result, text, lower, context) or result
         hedged = _has_rival(result, text, lower, context)
         if not hedged and _is_provisional(result, lower):
             result = None
@@ -144,35 +150,65 @@ def _results(text: str, context: Context) -> Iterator[_Result]:
             yield _Result(start, sentence.lower(), claim)
 
 
-def _conclusion(results: Iterator[_Result], lower: str) -> _Result | None:
+def _conclusion(results: Iterator[_Result], lower: str, context: Context) -> _Result | None:
     """The last result, unless it only trails an earlier answer to the goal."""
     last = next(results, None)
     if last is None:
         return None
-    only_remarks = _is_remark(last, lower)
-    bold_may_lead = not last.claim.bold and "**" in lower and not _WORKING.search(last.sentence)
-    for result in islice(results, LOOK_BACK if only_remarks or bold_may_lead else 0):
+    only_remarks, what_if = _is_remark(last, lower), _is_what_if(last, lower, context)
+    bold_may_lead = "**" in lower and not last.claim.bold and not last.claim.only_goal
+    for result in islice(results, LOOK_BACK if only_remarks or what_if or bold_may_lead else 0):
         # "**Ann is 13.** Her brother is 16."
-        leads = bold_may_lead and result.claim.bold
-        leads = leads and not _WORKING.search(lower, result.start + len(result.sentence))
-        if result.claim.on_goal and (only_remarks or leads):
+        leads = bold_may_lead and result.claim.bold and not _work_goes_on(result, lower, context)
+        firm = what_if and not _CONDITION.search(result.sentence)
+        answers = result.claim.on_goal or result.claim.only_goal or (firm and result.claim.bold)
+        if answers and (only_remarks or leads or firm):
             return result
         only_remarks = only_remarks and _is_remark(result, lower)
+        what_if = what_if and _is_what_if(result, lower, context)
     return last
 
 
-def _headline(text: str, lower: str, context: Context) -> _Result | None:
+def _work_goes_on(result: _Result, lower: str, context: Context) -> bool:
+    """Whether the rest of the reply calculates, or takes up a fact that was not used before."""
+    taken_up = _values(lower[result.end :]) - _values(lower[: result.end])
+    return bool(_WORKING.search(lower, result.end) or taken_up & context.facts.keys())
+
+
+def _is_what_if(result: _Result, lower: str, context: Context) -> bool:
+    """Whether it supposes a figure that neither the problem nor the working holds."""
+    condition = _CONDITION.search(result.sentence) or _WOULD.match(result.sentence)
+    if condition is None:
+        return False
+    known = {*context.facts, *_values(lower[: result.start]), value(result.claim.number)}
+    return not _values(_MENTION.sub("", condition[1])) <= known
+
+
+def _values(text: str) -> set[Value]:
+    return set(map(value, numerals(text)))
+
+
+def _headline(last: _Result, text: str, lower: str, context: Context) -> _Result | None:
     """An answer that opens the reply or is set in bold, if only its working or side results follow."""
-    for later, result in enumerate(islice(_results(text, context), _HEADLINE_BACK)):
-        claim, opens = result.claim, not text[: result.start].strip()
-        terse = opens and claim.bold and claim.on_goal and result.sentence.count(" ") <= 2
-        if claim.states_goal or terse:
-            rest = lower[result.start + len(result.sentence) :]
-            worked_on = (value(n) for line in rest.split("\n") for n in numerals(line.rpartition("=")[0]))
-            stands_out = (opens or claim.bold) and "=" not in result.sentence
-            stands = stands_out and not _GOES_ON.search(rest) and value(claim.number) not in worked_on
-            return result if later and stands else None
-    return None
+    if last.claim.only_goal or last.claim.states_goal or _GOES_ON.search(last.sentence):
+        return None
+    earlier = islice(_results(text[: last.start], context), _HEADLINE_BACK)
+    result = next((each for each in earlier if each.claim.states_goal or each.claim.bold), None)
+    if result is None:
+        return None
+    claim, before, rest = result.claim, lower[: result.start], lower[result.end :]
+    operands = _values(" ; ".join(line.rpartition("=")[0] for line in rest.split("\n")))
+    if value(claim.number) in operands or _CORRECTION.search(rest):
+        return None
+    opens, stated = not before.strip(), "=" not in result.sentence
+    if claim.states_goal and stated and (opens or claim.bold):
+        return result
+    if not claim.bold or last.claim.bold or last.claim.on_goal:
+        return None
+    terse = claim.only_goal or (claim.on_goal and result.sentence.count(" ") <= 2)
+    # Bold alone may mark a step. It marks the answer if what follows does not build on it.
+    apart = stated and ("=" in last.sentence or (opens and terse))
+    return result if apart or value(last.claim.number) in _values(before) - context.facts.keys() else None
 
 
 def _is_remark(result: _Result, lower: str) -> bool:
@@ -197,7 +233,7 @@ def _has_rival(last: _Result, text: str, lower: str, context: Context) -> bool:
         return True
     for other in islice(_results(text[: last.start], context), LOOK_BACK):
         if (rival := _CONDITION.search(other.sentence)) and value(other.claim.number) != outcome:
-            these, those = ({value(n) for n in numerals(found[1])} for found in (condition, rival))
+            these, those = _values(condition[1]), _values(rival[1])
             # Working can be worded with "if" too: it takes up the result before, or the next given fact.
             next_fact = these and these != those and these | those <= context.facts.keys()
             return not next_fact and value(other.claim.number) not in these

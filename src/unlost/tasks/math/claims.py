@@ -84,6 +84,7 @@ class Claim(Struct, frozen=True):
     number: Number
     bold: bool
     on_goal: bool  # the sentence speaks of what was asked, or of nothing else
+    only_goal: bool  # it has words, and all of them are the goal's: "Profit: 288 - 108 = 180"
     states_goal: bool  # in the goal's own words: all of them, or most and no others
     restated: bool  # it only repeats a fact of the problem
     wavers: bool  # "18 or 20"
@@ -132,7 +133,10 @@ def claim_in(sentence: str, context: Context, so_far: str) -> Claim | None:
     nearer_a_fact = facts is not None and any(len(topic & fact.topic) >= shared for fact in facts)
     restated = nearer_a_fact and worth != _last_sum(so_far)
     states_goal = 2 * shared > len(context.goal) and shared in (len(topic), len(context.goal))
-    return Claim(number, _is_bold(number), on_goal, states_goal and "how" not in words, restated, wavers)
+    only_goal = shared > 0 and topic <= context.goal | {"per"}
+    return Claim(
+        number, _is_bold(number), on_goal, only_goal, states_goal and "how" not in words, restated, wavers
+    )
 
 
 def _last_sum(text: str) -> Value:

@@ -1,17 +1,28 @@
 """A result that is given in two units counts in the one that was asked for."""
 
 import re
+from fractions import Fraction
 
-from unlost.tasks.math.numbers import Number, numerals
+from unlost.tasks.math.numbers import Number, numerals, value
 
-_MEASURE = (
-    r"(second|minute|hour|day|week|month|year|cent|dollar|inch|f(?:oo|ee)t|yard|mile|ounce|pound|cup|gallon"
-    r"|(?:kilo|centi|milli)?(?:met|gram|lit)(?:er|re)?)(?:e?s)?\b"
-)
+# The size of each unit, in the smallest of its sort.
+_SIZES = {
+    **{"second": 1, "minute": 60, "hour": 3_600, "day": 86_400, "week": 604_800},
+    **{"month": 1, "year": 12},
+    **{"cent": 1, "dollar": 100},
+    **{"inch": 1, "foot": 12, "feet": 12, "yard": 36, "mile": 63_360},
+    **{"ounce": 1, "pound": 16},
+    **{"cup": 1, "pint": 2, "quart": 4, "gallon": 16},
+    **{
+        prefix + unit: size
+        for prefix, size in {"milli": 1, "centi": 10, "": 1_000, "kilo": 1_000_000}.items()
+        for unit in ("meter", "metre", "gram", "liter", "litre")
+    },
+}
+_MEASURE = rf"({'|'.join(_SIZES)})(?:e?s)?\b"
 _ASKED = re.compile(rf"\bhow many (?:more |total )?{_MEASURE}|\bin {_MEASURE}(?<=[st])(?=[,.?)]|$)", re.I)
 _AFTER = re.compile(rf"\**(?: |\\?,? ?\\text\{{ ?){_MEASURE}", re.I)
-# "(", ", or", "=": the same amount follows. "2 hours and 30 minutes" is no conversion.
-_SAME = re.compile(r"[(=≈]|\b(?:or|i\.e\.|which is|that is|equivalent to|equals)(?!\w)")
+_COMPOUND = re.compile(r" [a-z]+,?(?: and)? ")  # between the numbers of "2 hours and 30 minutes"
 
 
 def asked_measure(goal: str) -> str | None:
@@ -20,16 +31,20 @@ def asked_measure(goal: str) -> str | None:
 
 
 def in_measure(number: Number, sentence: str, measure: str | None) -> Number:
-    """The number, or the same amount in the asked unit if the sentence gives that too."""
+    """The number, or the very same amount in the asked unit if the sentence gives that too."""
     if measure is None or _measure(number) in (None, measure):
         return number
-    sides = _SAME.split(sentence)
-    firsts = [next(filter(_measure, numerals(side)), None) for side in sides if side.count(" ") <= 8]
-    # Not in "120 minutes + 30 minutes = 2.5 hours", where it is only an operand.
-    whole = [n for n in firsts if n and _measure(n) == measure and len(list(numerals(n.string))) == 1]
-    return whole[-1] if whole and len(sides) > 1 else number
+    amount = _amount(number)
+    after = next((n for n in numerals(number.string) if n.start() >= number.end()), None)
+    if after and _COMPOUND.fullmatch(number.string, number.end(), after.start()):
+        amount += _amount(after)
+    return next((n for n in numerals(sentence) if _measure(n) == measure and _amount(n) == amount), number)
 
 
 def _measure(number: Number) -> str | None:
     found = _AFTER.match(number.string, number.end())
     return found[1].lower() if found else None
+
+
+def _amount(number: Number) -> Fraction | int:
+    return (value(number) or 0) * _SIZES.get(_measure(number) or "", 0)

@@ -11,7 +11,7 @@ _NUMBER = r"\d{1,6}(?!\d)"
 _ENTRY = rf"(?:{_LABEL}[.:_]? ?){{0,2}}[#^]?{_NUMBER}(?: ?[-–] ?{_NUMBER})?"
 _LIST = rf"{_ENTRY}(?:(?: ?[,;&] ?|,? and | ){_ENTRY}){{0,200}}+"
 _CITATION = re.compile(
-    rf"[\[【] ?{_LIST},? ?[\]】]"
+    rf"\\?[\[【] ?{_LIST},? ?\\?[\]】]"
     rf"|\((?={_LABEL}){_LIST}\)"  # a bare number in round brackets is more often a year or a count
     rf"|\b(?-i:Documents) {_NUMBER}(?:, {_NUMBER}){{0,200}}(?:,? and {_NUMBER})?"
     rf"|\b(?-i:Doc(?:ument)?) {_NUMBER}",

@@ -5,32 +5,39 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 _LEAD = 600  # characters
-_SENTENCES = 3
 
 _FENCE = re.compile(r"(?:```|~~~)[\w+#-]*")
 _BREAK = re.compile(r"\n|(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)[*_`)]{0,3} ")
 _FROM_FIRST_WORD = re.compile(r"[a-z].*")
 
 # These read one sentence, in lower case.
+_SUPPOSES = re.compile(r"^(?:(?:and|but|however,) )?if\b|\b(?:if you|in case|should you|depending on)\b")
+_WARNS = re.compile(
+    r"^(?:avoid|wrong|incorrect|bad)\b|\bcommon (?:mistake|pitfall|error)|\btempt|\bnot recommended"
+    r"|\b(?:do not|don['’]t|never) (?:write|do|use) (?:it|this)"
+)
 _CORRECTS = re.compile(
-    r"^(?:but )?(?:wait|actually|sorry|oops|hmm|correction|or rather|on second thought)\b|\bcorrected\b|\bmy mistake"
-    r"|\bfinal (?:answer|version|query|code|solution|list|call)|\bput\w* .{0,30}together"
+    r"^(?:but )?(?:wait|actually|sorry|oops|hmm|correction|or rather|on second thought)\b|\bmy mistake"
+)
+_CONCLUDES = re.compile(
+    r"\bfinal (?:answer|version|query|code|solution|list|call)|\bput\w* .{0,30}together"
+    r"|\b(?:corrected|recommended)\b"
 )
 _OFFERS = re.compile(
     r"\bif (?:you|needed|desired|preferred)|\b(?:alternativ|variant|variation|optional|equivalent|bonus)"
-    r"|^(?:or|want|note|tip|example|for example|for instance|for comparison|for reference)\b"
+    r"|^(?:or|want|example|for example|for instance|for comparison|for reference)\b"
     r"|\banother (?:way|option|approach)|\b(?:option|approach|method) [2-9b-d]\b"
     r"|\byou(?: could| (?:can|may|might) (?:also|instead|check|verify|test|try|pass))"
     r"|^to (?:check|verify|test|see|try)\b|^(?:to|for)\b.*\b(?:instead|also|only|just|too|as well)\b"
     r"|\breplaces (?:my|the) (?:previous|earlier|old)|\b(?:previous|earlier|old|original) \w+ was\b"
 )
-_SUPPOSES = re.compile(r"^(?:(?:and|but|however,) )?(?:if|in case)\b")
+_FAULTS = re.compile(r"\b(?<!n['’]t )(?<!not )(?<!never )(?:fail|wrong|incorrect|mistake|bug|break|misses)")
 _COMMITS = re.compile(
-    r"\b(?:final|complete|full|updat|revis|fix|correct|right|improv|better|simpl|combin|adjust|modif|handle"
-    r"|however|fail|wrong|mistake|error|bug|(?:now|then|next|so|thus|therefore|step \d)\b)"
+    r"\b(?:final|complete|full|updat|revis|fix|correct|right|improv|better|combin|adjust|modif|handle"
+    r"|becomes|instead|(?:new|now|then|next|so|thus|therefore|step \d)\b)"
 )
 _DRAFTS = re.compile(
-    r"^(?:first|step 1|before|start)\b|\b(?:naive|draft|attempt)"
+    r"^(?:first|step 1|before|start|old|previously|currently|right now|so far)\b|\b(?:naive|draft|attempt)"
     r"|\b(?:your|the|my) (?:current|original|previous|earlier|old)(?: \w+)?(?: was| is)?:"
 )
 
@@ -42,29 +49,35 @@ def is_aside(lead: str) -> bool:
 
 def replaces(lead: str, earlier_lead: str) -> bool:
     """Whether a candidate takes the place of an earlier one, given the text before each."""
-    if any(map(_DRAFTS.search, _sentences(earlier_lead)[-1:])):
+    earlier = "".join(_sentences(earlier_lead)[-1:])
+    if _WARNS.search(earlier):
         return True
     if role := _role(lead):
         return role == "answer"
     # A new block that is introduced in neutral words is mostly a variant.
-    return not (_FENCE.search(lead) and _sentences(lead))
+    return bool(_DRAFTS.search(earlier)) or not (_FENCE.search(lead) and _sentences(lead))
 
 
 def _role(lead: str) -> Literal["answer", "aside"] | None:
-    sentences = _sentences(lead)
-    if any(map(_CORRECTS.search, sentences)):
+    """The last sentence introduces the candidate. Those before it may only explain the earlier one."""
+    *before, last = _sentences(lead) or [""]
+    near = [*before[-1:], last]
+    if _SUPPOSES.search(last) or _WARNS.search(last):
+        return "aside"
+    if any(map(_CORRECTS.search, [*before, last])) or any(map(_CONCLUDES.search, near)):
         return "answer"
-    for distance, sentence in enumerate(reversed(sentences)):
-        if _OFFERS.search(sentence) or (distance == 0 and _SUPPOSES.match(sentence)):
-            return "aside"
-        if _COMMITS.search(sentence):
-            return "answer"
-    return None
+    if _OFFERS.search(last):
+        return "aside"
+    if any(map(_FAULTS.search, near)):
+        return "answer"
+    if any(map(_OFFERS.search, near)):
+        return "aside"
+    return "answer" if _COMMITS.search(last) else None
 
 
 def _sentences(lead: str) -> list[str]:
     pieces = _BREAK.split(_FENCE.sub("\n", lead[-_LEAD:].lower()))
-    return [found[0] for found in map(_FROM_FIRST_WORD.search, pieces) if found][-_SENTENCES:]
+    return [found[0] for found in map(_FROM_FIRST_WORD.search, pieces) if found]
 
 
 def with_leads(text: str, parts: Iterable[str]) -> Iterator[tuple[str, str]]:
