@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from unlost.api import *  # noqa: F403
 else:
+    _FUNCTIONS = ("compare", "gate", "items", "load", "render", "run")
+
     # The command imports this file too, and must start without loading the whole library.
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
         if name == "__version__":
             return import_module("importlib.metadata").version("unlost")
-        if name == "__all__" or name[0].isupper() or name in ("items", "load", "render", "run"):
+        if name == "__all__" or name[0].isupper() or name in _FUNCTIONS:
             return getattr(import_module("unlost.api"), name)
         raise AttributeError(f"module 'unlost' has no attribute {name!r}")
 

@@ -3,13 +3,16 @@
 import asyncio
 import os
 import warnings
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
+from unlost.analysis.baseline import read_baselines, write_baseline
 from unlost.analysis.cells import Cell
+from unlost.analysis.compare import Comparison, compare_runs
 from unlost.analysis.drops import Drop
+from unlost.analysis.gate import Gate, Limits, hold_to
 from unlost.analysis.intervals import Figure
 from unlost.analysis.results import Results, read_results
 from unlost.analysis.scores import Score
@@ -22,17 +25,22 @@ from unlost.report.html import as_html
 from unlost.report.markdown import as_markdown
 from unlost.report.progress import watching
 from unlost.report.terminal import as_text
+from unlost.report.verdicts import COMPARISON_FORMATS, GATE_FORMATS
 from unlost.runs import runner
 from unlost.runs.config import make_config
 from unlost.runs.plan import Plan
 from unlost.simulation.conversation import Conversation
+from unlost.tasks.base import Grade, Task
 from unlost.text import choices
 
 __all__ = [
     "Cell",
+    "Comparison",
     "Conversation",
     "Drop",
     "Figure",
+    "Gate",
+    "Grade",
     "InputError",
     "Item",
     "Message",
@@ -42,9 +50,12 @@ __all__ = [
     "Request",
     "Results",
     "RunStopped",
+    "Task",
     "ToolCall",
     "UnlostError",
     "Usage",
+    "compare",
+    "gate",
     "items",
     "load",
     "render",
@@ -111,13 +122,48 @@ def load(run: _Path, *, score: Score | None = None) -> Results:
     return read_results(Path(run), score)
 
 
-def render(run: Results | _Path, *, format: str = "text", score: Score | None = None) -> str:
-    """What `unlost report` prints."""
-    if format not in _FORMATS:
-        raise InputError(f"unknown format {format!r}; {choices(format, _FORMATS)}")
-    if not isinstance(run, Results):
-        run = load(run, score=score)
-    return _FORMATS[format](run if score in (None, run.score) else load(run.folder, score=score))
+def compare(first: Results | _Path, second: Results | _Path, *, score: Score | None = None) -> Comparison:
+    """How the second differs from the first, on the same items. Each is a run or a baseline file."""
+    return compare_runs(*read_baselines([_path(first), _path(second)], score))
+
+
+def gate(
+    run: Results | _Path,
+    *,
+    max_drop: float | None = None,
+    max_unreliability: float | None = None,
+    baseline: Results | _Path | None = None,
+    max_regression: float | None = None,
+    setting: str = "sharded",
+    task: _Names = (),
+    strict: bool = False,
+    score: Score | None = None,
+    save_baseline: _Path | None = None,
+) -> Gate:
+    """Hold a run to limits, in points. The options are the flags of `unlost gate`; look at `passed`."""
+    if (max_drop, max_unreliability, baseline, save_baseline) == (None,) * 4:
+        raise InputError("there is nothing to check; give --max-drop, --max-unreliability or --baseline")
+    tasks = make_config({"task": task}).task
+    limits = Limits(max_drop, max_unreliability, max_regression, setting, tasks, strict)
+    scores, *base = read_baselines([_path(each) for each in (run, baseline) if each is not None], score)
+    verdict = hold_to(limits, scores, *base)
+    if save_baseline and verdict.passed:
+        write_baseline(scores, Path(save_baseline))
+    return verdict
+
+
+def render(
+    run: Results | Comparison | Gate | _Path, *, format: str = "text", score: Score | None = None
+) -> str:
+    """What `unlost report`, `unlost compare` or `unlost gate` prints."""
+    if isinstance(run, Comparison):
+        return _renderer(COMPARISON_FORMATS, format)(run)
+    if isinstance(run, Gate):
+        return _renderer(GATE_FORMATS, format)(run)
+    renderer = _renderer(_FORMATS, format)
+    if not isinstance(run, Results) or score not in (None, run.score):
+        run = load(_path(run), score=score)
+    return renderer(run)
 
 
 def items(
@@ -130,6 +176,16 @@ def items(
     """The checked items of these datasets, or of the starter suite."""
     config = make_config({"datasets": datasets, "task": task, "limit": limit, "seed": seed, "column": column})
     return load_items(config.datasets, config.task, config.limit, config.seed, config.column)
+
+
+def _path(run: Results | _Path) -> Path:
+    return run.folder if isinstance(run, Results) else Path(run)
+
+
+def _renderer(formats: Mapping[str, Callable[[_T], str]], name: str) -> Callable[[_T], str]:
+    if name not in formats:
+        raise InputError(f"unknown format {name!r}; {choices(name, formats)}")
+    return formats[name]
 
 
 def _wait_for(work: Coroutine[Any, Any, _T]) -> _T:

@@ -20,7 +20,7 @@ def test_a_run_prints_the_drop_and_report_prints_the_same(serve, sums, cli, tmp_
     done = cli("run", sums, "--model", spec, "--repeats", 2, "--out", "r")
     assert done.returncode == 0
     assert "24/24 conversations" in done.stderr
-    assert "To the wording (full to concat) it loses nothing" in done.stdout
+    assert "To the wording (full to concat) it loses 0.0 points" in done.stdout
     assert "To the turns (concat to sharded) it loses 100.0 points" in done.stdout
     assert cli("report", "r").stdout == done.stdout
 
@@ -42,7 +42,7 @@ def test_a_model_that_cannot_do_the_task_has_no_measurable_drop(serve, sums, tmp
     ("arguments", "cause"),
     [
         ("run absent.jsonl --model MODEL", "there is no file absent.jsonl"),
-        ("run bad.jsonl --model MODEL", "bad.jsonl, line 2 (sum-1): shards is missing"),
+        ("run bad.jsonl --model MODEL", "bad.jsonl, line 2 (sum-1): it has no shards"),
         ("run --task maths --model MODEL", "unknown task 'maths'; did you mean 'math'?"),
         ("run sums.jsonl --task code --model MODEL", "there are no code items"),
         ("run sums.jsonl --model MODEL --model DEAD", "start the server or check the URL"),

@@ -61,6 +61,13 @@ class Tally:
         """Empty if any is unknown: the rest would not be a fair sample."""
         return {} if self._counts["unknown"] else self._scores
 
+    @property
+    def scored(self) -> int:
+        return sum(map(len, self._scores.values()))
+
+    def unscored(self, planned: int) -> int:
+        return max(planned - self.scored, self._counts["error"])
+
     def cell(self, key: CellKey, planned: int) -> Cell:
         counts, scores = self._counts, {key[2]: self.scores}
         repeats = [len(each) for each in self._scores.values()]
@@ -71,9 +78,9 @@ class Tally:
         return Cell(
             *key,
             items=len(repeats),
-            conversations=sum(repeats),
+            conversations=self.scored,
             errors=counts["error"],
-            missing=max(0, planned - sum(repeats) - counts["error"]),
+            missing=self.unscored(planned) - counts["error"],
             performance=values.get("performance"),
             aptitude=values.get("aptitude"),
             unreliability=values.get("unreliability"),

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-_Z = NormalDist().inv_cdf(0.975)
+Z = NormalDist().inv_cdf(0.975)
 _FADE = 0.7
 
 Pair = tuple[float, float]
@@ -101,7 +101,7 @@ def student_t(freedom: float) -> float:
     """The 97.5th percentile of Student's t: Cornish and Fisher's series, within 0.2% from 3 degrees on."""
     if freedom < 3:
         return 4.303 if freedom >= 2 else 12.706
-    z = _Z
+    z = Z
     terms = (
         (z**3 + z) / 4,
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,
@@ -152,12 +152,12 @@ def _wilson(mean: _Mean, floor: float, unlike: int) -> Figure:
     """Wilson's interval at the effective sample size (Korn and Graubard), for values from `floor` to 1."""
     width = 1 - floor
     p = min(1.0, max(0.0, (mean.value - floor) / width))
-    variance = (mean.variance + _doubt(mean, unlike)) / width**2 * (mean.t / _Z) ** 2
+    variance = (mean.variance + _doubt(mean, unlike)) / width**2 * (mean.t / Z) ** 2
     # Nothing bounded varies more than a coin does, and values that are all but equal are not exact.
     n = max(mean.size, p * (1 - p) / max(variance, 1e-18))
-    centre = p + _Z**2 / (2 * n)
-    reach = _Z * sqrt(p * (1 - p) / n + _Z**2 / (4 * n * n))
-    low, high = (100 * (floor + width * (centre + side) / (1 + _Z**2 / n)) for side in (-reach, reach))
+    centre = p + Z**2 / (2 * n)
+    reach = Z * sqrt(p * (1 - p) / n + Z**2 / (4 * n * n))
+    low, high = (100 * (floor + width * (centre + side) / (1 + Z**2 / n)) for side in (-reach, reach))
     value = 100 * mean.value
     return Figure(value, max(100 * floor, min(low, value)), min(100.0, max(high, value)), mean.items)
 

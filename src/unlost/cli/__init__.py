@@ -4,34 +4,58 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import Annotated, NoReturn
 
 import typer
 
-from unlost.cli import fetch, grade, items, prompts, regrade, report, run
+from unlost.cli import (
+    compare,
+    export,
+    fetch,
+    gate,
+    grade,
+    import_logs,
+    items,
+    prompts,
+    regrade,
+    report,
+    review,
+    run,
+    shard,
+    view,
+)
 from unlost.cli.exits import BAD_INPUT, INCOMPLETE
 from unlost.errors import InputError, UnlostError
 
 app = typer.Typer(
     help="Measure how much a model or agent loses when a task arrives over several turns.",
-    epilog="Exit status: 0 done; 2 bad usage or input; 3 incomplete, and the same command resumes. "
-    "Add --debug to any command for a traceback.",
+    epilog="Exit status: 0 done; 1 a gate failed; 2 bad usage or input; 3 incomplete, and the same "
+    "command resumes. Add --debug to any command for a traceback.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (
-    run.run,
-    report.report,
-    items.items,
-    grade.grade,
-    regrade.regrade,
-    fetch.fetch,
-    prompts.prompts,
-):
-    app.command()(command)
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "run": run.run,
+    "report": report.report,
+    "view": view.view,
+    "compare": compare.compare,
+    "gate": gate.gate,
+    "items": items.items,
+    "shard": shard.shard,
+    "review": review.review,
+    "grade": grade.grade,
+    "regrade": regrade.regrade,
+    "import": import_logs.import_logs,
+    "export": export.export,
+    "fetch": fetch.fetch,
+    "prompts": prompts.prompts,
+}
+for name, command in _COMMANDS.items():
+    app.command(name)(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -2,7 +2,7 @@
 
 Each population is 20,000 made-up items, so its true figures are known. Samples are drawn from it.
 
-python benchmarks/coverage.py [--samples 4000]
+python benchmarks/interval_coverage.py [--samples 4000]
 """
 
 import argparse

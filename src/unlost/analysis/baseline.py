@@ -1,0 +1,145 @@
+"""The scores of a run and how they were got, with no text: small enough to commit."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from unlost.analysis.cells import Tally
+from unlost.analysis.results import choose_score
+from unlost.analysis.scores import Score, Sheet, Subject, sheet_of
+from unlost.datasets.files import read_text
+from unlost.errors import InputError
+from unlost.runs.store import FILE, CellKey, Store
+from unlost.text import digest
+
+FORMAT = 1
+
+_Repeats = Annotated[list[Annotated[float, Meta(ge=0, le=1)]], Meta(min_length=1)]
+
+
+class Line(Struct, frozen=True, array_like=True):
+    subject: Annotated[int, Meta(ge=0)]  # an index into `subjects`
+    task: str
+    item: str
+    digest: str
+    scores: dict[str, _Repeats]  # by setting
+
+
+class _Head(Struct, frozen=True):
+    unlost_baseline: int  # the format
+
+
+class Baseline(_Head, frozen=True):
+    score: Score
+    method: dict[str, Any]
+    graders: dict[str, Any]
+    prompts: dict[str, str]  # the fingerprint of each
+    unscored: int  # conversations that failed, or were not played yet
+    subjects: list[Subject]
+    lines: list[Line]
+
+    def sheet(self) -> Sheet:
+        cells: defaultdict[CellKey, dict[str, list[float]]] = defaultdict(dict)
+        for line in self.lines:
+            for setting, scores in line.scores.items():
+                cells[*self.subjects[line.subject], line.task, setting][line.item] = scores
+        return sheet_of(cells)
+
+    def digests(self) -> dict[str, str]:
+        return {line.item: line.digest for line in self.lines}
+
+    def as_json(self) -> str:
+        """An item a line, so that a diff shows which ones moved."""
+        head = msgspec.structs.asdict(self)
+        lines = b",\n".join(b"    " + msgspec.json.encode(line) for line in head.pop("lines"))
+        fields = (b'  "%s": %s,\n' % (key.encode(), msgspec.json.encode(head[key])) for key in head)
+        return (b"{\n" + b"".join(fields) + b'  "lines": [\n' + lines + b"\n  ]\n}\n").decode()
+
+
+def read_baselines(sources: list[Path], score: Score | None = None) -> list[Baseline]:
+    """Each source is a run or a baseline file. All come back with the same score."""
+    found = [_read(source, score) for source in sources]
+    if len({each.score for each in found}) > 1:
+        saved = (each.score for each, source in zip(found, sources, strict=True) if _is_saved(source))
+        return read_baselines(sources, next(saved, "best"))
+    return found
+
+
+def write_baseline(baseline: Baseline, path: Path) -> None:
+    """It replaces another baseline, and no other file."""
+    if path.is_dir() or (path.exists() and path.stat().st_size and b"unlost_baseline" not in _start(path)):
+        raise InputError(f"{path} exists and is not a baseline; choose another file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_bytes(baseline.as_json().encode())
+    draft.replace(path)
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(1000).replace(b"\0", b"")  # UTF-16 too
+
+
+def _is_saved(source: Path) -> bool:
+    return source.is_file() and source.name != FILE
+
+
+def _read(source: Path, score: Score | None) -> Baseline:
+    if not source.exists():
+        raise InputError(f"there is no run or baseline file at {source}; check the path")
+    baseline = _from_file(source) if _is_saved(source) else _from_run(source, score)
+    if score not in (None, baseline.score):
+        raise InputError(f"{source} holds {baseline.score} scores, not {score}; save it with --score {score}")
+    return baseline
+
+
+def _from_file(path: Path) -> Baseline:
+    text = read_text(path)
+    try:
+        if (version := msgspec.json.decode(text, type=_Head).unlost_baseline) > FORMAT:
+            raise InputError(
+                f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade unlost"
+            )
+        baseline = msgspec.json.decode(text, type=Baseline)
+        if any(line.subject >= len(baseline.subjects) for line in baseline.lines):
+            raise ValueError("a line names a model that is not listed")
+        if len({(line.subject, line.item) for line in baseline.lines}) < len(baseline.lines):
+            raise ValueError("an item stands twice, as after a merge")
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a baseline ({error}); write one with `unlost gate RUN --save-baseline FILE`"
+        ) from None
+    return baseline
+
+
+def _from_run(folder: Path, asked: Score | None) -> Baseline:
+    with Store.read(folder) as store:
+        score, planned, items = choose_score(store, asked), store.planned(), store.item_digests()
+        tallies = defaultdict(Tally, {key: Tally() for key in planned})
+        for row in store.rows():
+            value = row.final if score == "final" else row.best
+            tallies[row.model, row.strategy, row.task, row.setting].add(row, value)
+        if any(tally.scored and not tally.scores for tally in tallies.values()):
+            raise InputError(
+                f"{folder} stopped at correct answers, so its final scores are unknown; give --score best"
+            )
+
+        subjects = list(dict.fromkeys(Subject(*key[:2]) for key in tallies))
+        scores: defaultdict[tuple[int, str, str], dict[str, list[float]]] = defaultdict(dict)
+        for (model, strategy, task, setting), tally in tallies.items():
+            subject = subjects.index(Subject(model, strategy))
+            for item, repeats in tally.scores.items():
+                scores[subject, task, item][setting] = sorted(repeats)
+        return Baseline(
+            FORMAT,
+            score,
+            store.meta("method"),
+            store.meta("graders", {}),
+            prompts={name: digest(text) for name, text in store.meta("prompts", {}).items()},
+            unscored=sum(tally.unscored(planned.get(key, 0)) for key, tally in tallies.items()),
+            subjects=subjects,
+            lines=[Line(*key, items[key[2]][1], scores[key]) for key in sorted(scores)],
+        )

@@ -1,0 +1,102 @@
+"""Two runs side by side, on the items that they share."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from unlost.analysis.baseline import Baseline
+from unlost.analysis.contrasts import Difference, differences
+from unlost.analysis.scores import Score, Subject
+from unlost.errors import InputError
+from unlost.protocols import IMPORTED
+from unlost.runs.config import flag
+from unlost.text import count
+
+# With another of these, the same model gets another score. The other options belong to what is measured.
+_YARDSTICK = ("protocol", "user", "judge", "spider_dir")
+
+
+class Comparison(Struct, frozen=True):
+    score: Score
+    differences: tuple[Difference, ...]  # of the second run from the first
+    cautions: tuple[str, ...]
+
+
+def compare_runs(old: Baseline, new: Baseline) -> Comparison:
+    before, after = same_items(old, new).sheet(), new.sheet()
+    found = tuple(
+        difference
+        for base, subject in pairs(old, new)
+        for difference in differences(subject, after.get(subject, {}), base, before.get(base, {}))
+    )
+    if not found:
+        raise InputError(
+            "the two runs have no model, setting and item in common; "
+            "play both on the same items, with the same --seed if they are generated"
+        )
+    cautions = [f"{change}, so the scores are not of one kind." for change in yardstick_changes(old, new)]
+    cautions += [
+        f"The {name} run is incomplete: it lacks the score of {count(side.unscored, 'conversation')}."
+        for name, side in (("first", old), ("second", new))
+        if side.unscored
+    ]
+    cautions += other_changes(old, new)
+    if len({len(each) for side in (old, new) for line in side.lines for each in line.scores.values()}) > 1:
+        cautions.append("Unreliability grows with the repeats, so it is left out where their numbers differ.")
+    return Comparison(new.score, found, tuple(cautions))
+
+
+def pairs(old: Baseline, new: Baseline) -> list[tuple[Subject, Subject]]:
+    """Who is set against whom: namesakes if there are any, or else a lone subject against all the others."""
+    if namesakes := [(subject, subject) for subject in new.subjects if subject in old.subjects]:
+        return namesakes
+    if 1 in (len(old.subjects), len(new.subjects)):
+        return [(base, subject) for base in old.subjects for subject in new.subjects]
+    if len({subject.model for subject in old.subjects}) == 1:  # a new model under the same strategies
+        return [
+            (base, each) for base in old.subjects for each in new.subjects if base.strategy == each.strategy
+        ]
+    return []
+
+
+def same_items(old: Baseline, new: Baseline) -> Baseline:
+    """The old scores, without those of items that kept their name and changed their content."""
+    if IMPORTED in (old.method.get("protocol"), new.method.get("protocol")):
+        return old  # a log does not hold the whole item
+    now = new.digests()
+    return replace(old, lines=[line for line in old.lines if now.get(line.item, line.digest) == line.digest])
+
+
+def yardstick_changes(old: Baseline, new: Baseline) -> Iterator[str]:
+    for name in _changed(old.method, new.method):
+        if name in _YARDSTICK:
+            yield _option_changed(name, old, new)
+    for name in _changed(old.graders, new.graders):
+        yield f"The {name} grader changed from version {old.graders[name]} to {new.graders[name]}"
+
+
+def other_changes(old: Baseline, new: Baseline) -> Iterator[str]:
+    for name in _changed(old.method, new.method):
+        if name not in _YARDSTICK:
+            yield f"{_option_changed(name, old, new)}."
+    if prompts := _changed(old.prompts, new.prompts):
+        yield f"These prompts differ: {', '.join(prompts)}."
+    before, kept, after = (side.digests().keys() for side in (old, same_items(old, new), new))
+    left_out = {
+        "changed": before - kept,
+        "scored only in the first run": before - after,
+        "scored only in the second run": after - before,
+    }
+    for why, items in left_out.items():
+        if items:
+            yield f"Left out: {count(len(items), 'item')} {why}, such as {min(items)}."
+
+
+def _option_changed(name: str, old: Baseline, new: Baseline) -> str:
+    return f"{flag(name)} changed from {old.method[name]} to {new.method[name]}"
+
+
+def _changed(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    return [name for name in new if old.get(name, new[name]) != new[name]]

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from unlost.cli.exits import GATE_FAILED, write_out
+from unlost.cli.options import Out, Run, Score, Tasks, option, switch
+
+
+def gate(
+    run: Run,
+    max_drop: Annotated[float | None, option("POINTS", "The most that may be lost from full.")] = None,
+    max_unreliability: Annotated[float | None, option("POINTS", "The most unreliability.")] = None,
+    baseline: Annotated[Path | None, option("RUN|FILE", "Fail on a regression from this.")] = None,
+    max_regression: Annotated[
+        float | None, option("POINTS", "The most that may be lost from the baseline. Default: 0.")
+    ] = None,
+    setting: Annotated[
+        str, option("NAME", "The setting to hold to the limits. Default: sharded.")
+    ] = "sharded",
+    task: Tasks = None,
+    strict: Annotated[
+        bool, switch("--strict", "Pass only if the whole interval is within the limit.")
+    ] = False,
+    score: Score = None,
+    save_baseline: Annotated[Path | None, option("FILE", "If it passes, write its scores here.")] = None,
+    junit: Annotated[Path | None, option("FILE", "Also write the checks as JUnit XML.")] = None,
+    format: Annotated[str, option("text|json|md|junit", "Default: text.")] = "text",
+    out: Out = None,
+) -> None:
+    """Exit with status 1 unless the run is complete, measurable and within these limits.
+
+    A limit fails when the whole 95% interval lies beyond it.
+    """
+    from unlost import api
+
+    verdict = api.gate(
+        run,
+        max_drop=max_drop,
+        max_unreliability=max_unreliability,
+        baseline=baseline,
+        max_regression=max_regression,
+        setting=setting,
+        task=task or (),
+        strict=strict,
+        score=score,
+        save_baseline=save_baseline,
+    )
+    write_out(api.render(verdict, format=format), out, for_people=format == "text")
+    if junit:
+        write_out(api.render(verdict, format="junit"), junit)
+    if not verdict.passed:
+        raise typer.Exit(GATE_FAILED)
