@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from unlost.analysis.failures import Bloat, Failures
 from unlost.analysis.results import Results
 from unlost.report import experiments
@@ -20,7 +22,10 @@ def charts_for(key: str, results: Results) -> list[Chart]:
     if key == "gradual":
         return list(_gradual(results))
     draw = _FAILURE_MODES.get(key)
-    return [chart for each in shown(results) for chart in draw(each)] if draw else []
+    charts = [chart for each in shown(results) for chart in draw(each)] if draw else []
+    subjects = {subject(cell.model, cell.strategy) for cell in results.cells}
+    named_above = subjects.pop() if len(subjects) == 1 else ""
+    return [replace(chart, title=chart.title.removeprefix(named_above).lstrip(":, ")) for chart in charts]
 
 
 def _flags(each: Failures) -> Iterator[Chart]:
@@ -51,7 +56,8 @@ def _bloat(each: Failures) -> Iterator[Chart]:
         low, high = (100 + longer for longer in paper.BLOAT_RANGE)
         top = round_top(max(high, *(bar.figure.value for bar in bars)))
         yield Bars(f"{label(each)}: last / single turn", bars, top, paper=(low, high))
-    for bloat in tasks:
+    if tasks:  # one curve is enough: the paper's own, or else the longest
+        bloat = max(tasks, key=lambda bloat: (bloat.task == "code", sum(map(bool, bloat.by_attempt))))
         yield _lengths(f"{label(each)}: {bloat.task}", bloat)
 
 

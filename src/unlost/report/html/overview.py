@@ -5,6 +5,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from unlost.analysis.cells import Cell
+from unlost.analysis.drops import Drop
 from unlost.analysis.intervals import Figure
 from unlost.analysis.results import Results
 from unlost.report import words
@@ -15,6 +16,7 @@ class Verdict(Struct, frozen=True):
     subject: str
     sentence: str
     parts: list[str]
+    lost: bool  # by more than chance
 
 
 class Line(Struct, frozen=True):
@@ -26,7 +28,7 @@ class Line(Struct, frozen=True):
     tasks: tuple[str, ...]  # that have a score
 
     @property
-    def bad_day(self) -> float | None:
+    def bottom(self) -> float | None:
         """The 10th percentile. Unknown unless aptitude and unreliability are means over the same items."""
         top, spread = self.figures.get("aptitude"), self.figures.get("unreliability")
         return max(0.0, top.value - spread.value) if top and spread and top.items == spread.items else None
@@ -54,12 +56,14 @@ def overview(results: Results) -> Overview:
         lines[key[:2]].append(
             Line(key[2], cells[key], mean.figures if mean else {}, mean.tasks if mean else ())
         )
-    verdicts = [
-        Verdict(words.subject(drop.model, drop.strategy), words.verdict(drop), words.parts(drop))
-        for drop in results.drops
-    ]
     tasks = list(dict.fromkeys(cell.task for cell in results.cells))
-    return Overview(verdicts, tasks, {key[:2]: lines[key[:2]] for key in cells})
+    return Overview(list(map(_verdict, results.drops)), tasks, {key[:2]: lines[key[:2]] for key in cells})
+
+
+def _verdict(drop: Drop) -> Verdict:
+    lost = drop.total or drop.turns or drop.wording
+    clear = drop.measurable and lost is not None and lost.low > 0
+    return Verdict(words.subject(drop.model, drop.strategy), words.verdict(drop), words.parts(drop), clear)
 
 
 def _rank(setting: str) -> int:

@@ -17,6 +17,7 @@ _SHEETS = ("base", "report", "charts", "transcript", "viewer")
 # Control codes, lone surrogates, and the marks that would reverse the page's own text after them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _INTERVAL = re.compile(r"\[[-+]?[\d,.]+, [-+]?[\d,.]+\]")
+_FENCED = re.compile("```.*?```", re.S)
 _LOSS = re.compile(r"(?:loses|gains) [\d.]+ points|not measurable")
 
 
@@ -50,6 +51,11 @@ def _figures(text: str) -> Markup:
     return Markup(_INTERVAL.sub(r'<span class="interval">\g<0></span>', marked))
 
 
+def _fenced(text: str) -> Markup:
+    """Set code blocks in a fixed width. No other Markdown is read, and the fences stay."""
+    return Markup(_FENCED.sub(r"<code>\g<0></code>", str(escape(text))))
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -63,5 +69,5 @@ def _environment() -> Environment:
     environment.globals.update(
         style=Markup(_style()), policy=content_policy(), subject=words.subject, FLAGS=FLAGS
     )
-    environment.filters.update(figures=_figures, figure=words.figure, counted=count)
+    environment.filters.update(figures=_figures, fenced=_fenced, figure=words.figure, counted=count)
     return environment

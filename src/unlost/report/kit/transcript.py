@@ -1,5 +1,6 @@
 """A conversation made ready to show, cut to size, beside the one that it is best compared with."""
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -87,6 +88,11 @@ def _transcript(entry: Entry, conversation: Conversation, item: Item | None, roo
     preface = [Passage("aside", label, text) for label, text in asides if text]
     if conversation.system:
         preface.append(Passage("folded", "system prompt", conversation.system))
+    if item and item.answer is not None:
+        reference = (
+            item.answer if isinstance(item.answer, str) else json.dumps(item.answer, ensure_ascii=False)
+        )
+        preface.append(Passage("folded", "reference answer", reference))
     passages = [*preface, *(passage for step in steps for passage in step.passages)]
     for passage in passages:
         passage.cut(room.characters // len(passages))
