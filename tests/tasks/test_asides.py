@@ -37,7 +37,7 @@ BLOCKS = {
 REPLIES = [
     # The answer, then an offer.
     "Here you go:\n{meant}\nIf you also want the edge case included:\n{other}\nLet me know!",
-    "{meant}\n**How it works:**\n- It filters first.\n- Then it returns the result.\n\n**Alternative:**\n{other}",
+    "{meant}\n**How it works:**\n- It filters.\n- Then it returns the result.\n\n**Alternative:**\n{other}",
     "## Solution\n{meant}\n## Variations\n\n**Including the boundary:**\n{other}",
     "{meant}\nI assumed a strict reading. If that's wrong, use this instead:\n{other}",
     "{meant}\nWant the other behaviour? Just swap one part:\n{other}",
@@ -50,7 +50,7 @@ REPLIES = [
     "{meant}\nIf you'd like the full list rather than this, here's a simple tweak:\n{other}",
     "First, here is what you asked for:\n{meant}\nIf you prefer it the other way:\n{other}",
     "{meant}\nActually, if you want the boundary as well, you can use:\n{other}",
-    "{meant}\nOne caveat: I read the request strictly. In case you meant it loosely, the fix is small:\n{other}",
+    "{meant}\nOne caveat: I read it strictly. In case you meant it loosely, the fix is small:\n{other}",
     "{meant}\nTo include the boundary too, change it to:\n{other}",
     "Here's my attempt:\n{meant}\nAlternatively:\n{other}",
     "{meant}\n**What changed:** the last part.\n\nPrefer something shorter? This works too:\n{other}",
@@ -61,6 +61,10 @@ REPLIES = [
     # A draft, then the answer.
     "{other}\nWait, that misses your last point. Let me redo it:\n{meant}",
     "A naive version would be:\n{other}\nThat breaks on the edge case. Here's one that doesn't:\n{meant}",
+    "I originally suggested:\n{other}\nGiven what you just told me, go with:\n{meant}",
+    "Let's build it up. The core:\n{other}\nAdding your last requirement:\n{meant}",
+    "{other}\nScratch that, I overlooked your last message.\n{meant}",
+    "Here's a naive version:\n{other}\nWith the boundary:\n{meant}",
     "Old:\n{other}\nNew:\n{meant}",
     "Right now we have\n{other}\nand all it needs is the last requirement:\n{meant}",
     "{other}\nHowever, this fails on the boundary. Use:\n{meant}",

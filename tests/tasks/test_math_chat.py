@@ -36,7 +36,7 @@ PROFIT = [
     "That works out to about $1.88 per muffin, or a margin of 62.5%. Not bad for a home bakery! 🧁",
     f"## Solution\n\n{WORK}\n## Answer\n\n**Maya's weekly profit is $180.**\n\n"
     "Over a full year (52 weeks), that would come to $9,360.",
-    "| Item | Calculation | Amount |\n|---|---|---|\n| Revenue | 96 × $3 | $288 |\n| Costs | 12 × $9 | $108 |\n"
+    "| Item | Sum | Amount |\n|---|---|---|\n| Revenue | 96 × $3 | $288 |\n| Costs | 12 × $9 | $108 |\n"
     "| **Profit** | $288 − $108 | **$180** |\n\nWant me to factor in other costs, like 2 hours of labour?",
     f"{WORK}\nSo Maya makes **$180 per week** in profit.\n\n*This assumes she sells all 96 muffins. "
     "If 10% went unsold, her profit would drop to $151.20.*",
@@ -109,7 +109,7 @@ def test_a_result_in_two_units_counts_in_the_one_asked_for(reply, answer):
 
 WAITING = [
     "Happy to help! To work out Maya's profit I need:\n\n1. **How many muffins** she sells\n"
-    "2. **The price** of each\n3. **Her costs**\n\nFor example, 50 muffins at $2 with $40 of costs would give "
+    "2. **The price** of each\n3. **Her costs**\n\nFor example, 50 muffins at $2 with $40 of costs give "
     "**$60**. Send me the numbers and I'll do the rest.",
     "Got it, 12 trays of 8 is **96 muffins** a week.\n\nI still need:\n- the price of a muffin\n- her costs",
     "So far:\n\n| | |\n|---|---|\n| Muffins | 96 |\n| Revenue | $288 |\n\n"

@@ -17,27 +17,32 @@ _WARNS = re.compile(
     r"|\b(?:do not|don['’]t|never) (?:write|do|use) (?:it|this)"
 )
 _CORRECTS = re.compile(
-    r"^(?:but )?(?:wait|actually|sorry|oops|hmm|correction|or rather|on second thought)\b|\bmy mistake"
+    r"^(?:but )?(?:wait|actually|sorry|oops|hmm|correction|or rather|on second thought|scratch that)\b"
+    r"|\bmy mistake"
 )
 _CONCLUDES = re.compile(
-    r"\bfinal (?:answer|version|query|code|solution|list|call)|\bput\w* .{0,30}together"
+    r"\bfinal (?:answer|version|query|code|solution|list|call)|\btogether\b"
     r"|\b(?:corrected|recommended)\b"
 )
 _OFFERS = re.compile(
     r"\bif (?:you|needed|desired|preferred)|\b(?:alternativ|variant|variation|optional|equivalent|bonus)"
     r"|^(?:or|want|example|for example|for instance|for comparison|for reference)\b"
     r"|\banother (?:way|option|approach)|\b(?:option|approach|method) [2-9b-d]\b"
-    r"|\byou(?: could| (?:can|may|might) (?:also|instead|check|verify|test|try|pass))"
+    r"|\b(?:you|i)(?: could| (?:can|may|might) (?:also|instead|check|verify|test|try|pass))"
     r"|^to (?:check|verify|test|see|try)\b|^(?:to|for)\b.*\b(?:instead|also|only|just|too|as well)\b"
     r"|\breplaces (?:my|the) (?:previous|earlier|old)|\b(?:previous|earlier|old|original) \w+ was\b"
 )
 _FAULTS = re.compile(r"\b(?<!n['’]t )(?<!not )(?<!never )(?:fail|wrong|incorrect|mistake|bug|break|misses)")
 _COMMITS = re.compile(
-    r"\b(?:final|complete|full|updat|revis|fix|correct|right|improv|better|combin|adjust|modif|handle"
+    r"\b(?:final|complete\b|full|updat|revis|fix|correct|right|improv|better|combin|adjust|modif|handle"
     r"|becomes|instead|(?:new|now|then|next|so|thus|therefore|step \d)\b)"
 )
+_PRESENTS = re.compile(
+    r"\b(?:here|sure|answer|solution|query|function|calls?|final|complete"
+    r"|updated|revised|corrected|recommended)\b"
+)
 _DRAFTS = re.compile(
-    r"^(?:first|step 1|before|start|old|previously|currently|right now|so far)\b|\b(?:naive|draft|attempt)"
+    r"^(?:first|step 1|before|start)\b|\b(?:naive|draft|attempt)"
     r"|\b(?:your|the|my) (?:current|original|previous|earlier|old)(?: \w+)?(?: was| is)?:"
 )
 
@@ -54,8 +59,9 @@ def replaces(lead: str, earlier_lead: str) -> bool:
         return True
     if role := _role(lead):
         return role == "answer"
-    # A new block that is introduced in neutral words is mostly a variant.
-    return bool(_DRAFTS.search(earlier)) or not (_FENCE.search(lead) and _sentences(lead))
+    # After what was presented as the answer, a new block in neutral words is a variant. Else the last wins.
+    presented = (not earlier or _PRESENTS.search(earlier)) and not _DRAFTS.search(earlier)
+    return not (presented and _FENCE.search(lead) and _sentences(lead))
 
 
 def _role(lead: str) -> Literal["answer", "aside"] | None:

@@ -6,9 +6,9 @@ from itertools import islice
 
 from msgspec import Struct
 
-from unlost.tasks.asides import is_aside, replaces
 from unlost.tasks.actions.calls import NAME, STRING, Call, Malformed, parse_calls
 from unlost.tasks.actions.functions import Function
+from unlost.tasks.asides import is_aside, replaces
 from unlost.tasks.kinds import kind_without_answer
 
 MAX_CHARACTERS = 100_000

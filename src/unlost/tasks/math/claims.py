@@ -122,8 +122,8 @@ def claim_in(sentence: str, context: Context, so_far: str) -> Claim | None:
     number, wavers = numbers[0], False
     if len(numbers) > 1:
         latest = _last_sum(so_far)
-        # A table's row ends in its total, but for a column of shares.
-        ranked = sorted(numbers[::-1], key=lambda n: bool(n["percent"])) if sentence[0] == "|" else numbers
+        in_row = sentence[0] == "|"  # a table's row ends in its total, but for a column of shares
+        ranked = sorted(numbers, key=lambda n: (bool(n["percent"]), -n.start())) if in_row else numbers
         number = max(ranked, key=lambda n: _prominence(n, context, latest))
         wavers = _wavers(number, numbers)
     number = in_measure(number, sentence, context.measure)
