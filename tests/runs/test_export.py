@@ -78,6 +78,15 @@ def test_native_calls_and_strategies_survive_the_round_trip(serve, tmp_path, mon
     assert essence(tmp_path / "new") == essence(tmp_path / "old")
 
 
+def test_real_logs_give_the_same_results_after_the_round_trip(shared, tmp_path):
+    import_logs(sorted((shared / "logs").glob("*.jsonl")), tmp_path / "old", (), pytest.fail)
+    export(tmp_path / "old", "paper", tmp_path / "log")
+    import_logs([tmp_path / "log"], tmp_path / "new", (), pytest.fail)
+    old, new = unlost.load(tmp_path / "old"), unlost.load(tmp_path / "new")
+    assert rows(new.folder) == rows(old.folder)
+    assert (new.method, new.spend) == (old.method, old.spend)
+
+
 def test_jsonl_names_every_field(run, cli):
     lines = {line["item"]: line for line in map(json.loads, cli("export", run).stdout.splitlines())}
     line = lines["sum-0"]

@@ -182,6 +182,7 @@ def test_a_log_is_read_however_it_was_saved(bring, data, monkeypatch):
         (b"x" * 9000, "longer than"),
         ('"é'.encode() + b'\xff"', "save it as UTF-8"),
         (b"7", "Expected `object`"),
+        ({"setting": "sharded", "turns": []}, "--format paper"),
         (line("c", turn(1), task_id=None), "task_id"),
         (line("c", turn(1, 37.5)), "<= 1"),
         (line("c", turn(1, float("nan"))), "score"),

@@ -149,11 +149,12 @@ def _prompt(turn: Turn) -> str:
     return "\n".join(message.text for message in turn.prompt)
 
 
-def _required(answer: object) -> object:
+def _required(answer: object, depth: int = 3) -> object:
     """Without the arguments that a call may leave out, which are those that allow an empty string."""
-    if isinstance(answer, dict):
-        return {key: _required(v) for key, v in answer.items() if not (isinstance(v, list) and "" in v)}
-    return [_required(each) for each in answer] if isinstance(answer, list) else answer
+    if depth and isinstance(answer, dict):
+        kept = {key: value for key, value in answer.items() if not (isinstance(value, list) and "" in value)}
+        return {key: _required(value, depth - 1) for key, value in kept.items()}
+    return [_required(each, depth - 1) for each in answer] if depth and isinstance(answer, list) else answer
 
 
 def _as_text(answer: object) -> str:

@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 
 from unlost.chat import Call, Message, Role
 from unlost.errors import InputError
+from unlost.protocols import IMPORTED
 from unlost.runs.logs.record import (
     COMPLETED,
     GRADE,
@@ -94,7 +95,7 @@ def _paper(conversation: Conversation, method: Mapping[str, Any]) -> Record | No
         if turn.score == 1 and conversation.final is None:
             trace.append(Entry("log", {"type": COMPLETED, "is_correct": True}))
     score = next((turn.score for turn in reversed(turns) if turn.score is not None), None)
-    models = dict(method)
+    models = {} if method.get("protocol") == IMPORTED else dict(method)  # an import may mix several
     models.update((call.role, call.model) for turn in turns for call in turn.calls)
     return Record(
         conv_id=digest(conversation),

@@ -115,6 +115,8 @@ class _Importer:
     def _add(self, value: object, nameless: Counter[str], whole: set[Batch]) -> None:
         if isinstance(value, InputError):
             raise value
+        if isinstance(value, dict) and {"setting", "turns"} <= value.keys() and "trace" not in value:
+            raise InputError("it is in unlost's own format; export it again with --format paper")
         record = convert(value, Record, "it")
         task = _task_named(record.task)
         conversation = read_conversation(record, task, to_the_end=batch_of(record) in whole)
