@@ -155,11 +155,18 @@ def _wilson(mean: _Mean, floor: float, unlike: int) -> Figure:
     variance = (mean.variance + _doubt(mean, unlike)) / width**2 * (mean.t / Z) ** 2
     # Nothing bounded varies more than a coin does, and values that are all but equal are not exact.
     n = max(mean.size, p * (1 - p) / max(variance, 1e-18))
-    centre = p + Z**2 / (2 * n)
-    reach = Z * sqrt(p * (1 - p) / n + Z**2 / (4 * n * n))
-    low, high = (100 * (floor + width * (centre + side) / (1 + Z**2 / n)) for side in (-reach, reach))
+    low, high = (100 * (floor + width * end) for end in (_lower_end(p, n), 1 - _lower_end(1 - p, n)))
     value = 100 * mean.value
     return Figure(value, max(100 * floor, min(low, value)), min(100.0, max(high, value)), mean.items)
+
+
+def _lower_end(p: float, n: float) -> float:
+    hits = p * n
+    wilson = (hits + Z**2 / 2 - Z * sqrt(hits * (1 - p) + Z**2 / 4)) / (n + Z**2)
+    if not 0 < hits <= 3:
+        return wilson
+    # Wilson's is too tight on so few hits. Brown, Cai and DasGupta mend it with Poisson's bound.
+    return min(wilson, hits * max(0.0, 1 - 1 / (9 * hits) - 1.645 / (3 * sqrt(hits))) ** 3 / n)
 
 
 def _student(mean: _Mean, scale: float) -> Figure:

@@ -75,9 +75,9 @@ class Stage:
     async def open(self, budget: Purse | None) -> None:
         if budget:
             self.pool.spend_from(budget)
-        await self.pool.open()
         for name, items in self.plan.by_task().items():
             await self.referees[name].task.prepare(items)
+        await self.pool.open()  # last, since it may download a model
 
     async def close(self) -> None:
         async with AsyncExitStack() as stack:
