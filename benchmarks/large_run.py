@@ -92,6 +92,8 @@ def time_pages(folder: Path) -> None:
                 print(f"median {median(times):4.0f} ms, slowest {max(times):4.0f} ms  {path}")
         finally:
             viewer.terminate()
+    used = os.times().children_user + os.times().children_system
+    print(f"{1000 * used / (TRIES * len(paths)):.0f} ms of CPU a page, the viewer's start included")
 
 
 def milliseconds(server: HTTPConnection, path: str) -> float:

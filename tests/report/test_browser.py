@@ -25,7 +25,7 @@ CONTRAST = """() => {
     const colour = getComputedStyle(node).backgroundColor;
     return colour === "rgba(0, 0, 0, 0)" ? ground(node.parentElement) : colour;
   };
-  return Math.min(...[...document.body.querySelectorAll("*")].map(node => {
+  return Math.min(...[...document.body.querySelectorAll("*")].filter(node => node.textContent).map(node => {
     const ratio = luminance(getComputedStyle(node).color) / luminance(ground(node));
     return Math.max(ratio, 1 / ratio);
   }));

@@ -67,11 +67,11 @@ def test_each_failure_mode_has_a_chart_with_the_papers_figure(tmp_path):
         cited = [[1] * (turn + 1) for turn in range(8)]
         return Signs(length, [100, 300], 8, first, [1], [4], cited, first, True, ["7"], ["7"], ("forgot",))
 
-    run = [
-        played("a", "full", 1, task="code", signs=Signs(9, [150])),
-        played("a", "sharded", 0, task="code", signs=signs(1, 500)),
-        played("a", "sharded", 1, task="code", signs=signs(8, 100), repeat=1),
-    ]
+    run = []
+    for item in "ab":
+        run.append(played(item, "full", 1, task="code", signs=Signs(9, [150])))
+        run.append(played(item, "sharded", 0, task="code", signs=signs(1, 500)))
+        run.append(played(item, "sharded", 1, task="code", signs=signs(8, 100), repeat=1))
     html = page_of(write_run(tmp_path, run))
     premature = card(html, "premature")
     assert heights(premature, "score") == [0, 100]
@@ -154,7 +154,9 @@ def test_huge_transcripts_are_cut_and_keep_the_wrong_turn_and_the_end(tmp_path):
     filler.actions *= 5
     last = Turn((Message("user", "so?"),), reply=Message("assistant", worst + "the very end"))
     long = {"turns": [*[filler] * 19, last], "signs": Signs(turns=20, wrong_turn=17)}
-    run = [played(item, name, name == "full", **long) for item in "abcde" for name in ("full", "sharded")]
+    run = [
+        played(item, name, float(name == "full"), **long) for item in "abcde" for name in ("full", "sharded")
+    ]
     html = page_of(write_run(tmp_path, run))
     assert len(html.encode()) < 2_500_000
     for phrase in (

@@ -9,7 +9,7 @@ from unlost.analysis.drops import Drop
 from unlost.analysis.intervals import Figure
 from unlost.analysis.results import Results
 from unlost.report import words
-from unlost.simulation.settings import SETTINGS
+from unlost.report.kit import setting_rank
 
 
 class Verdict(Struct, frozen=True):
@@ -51,7 +51,7 @@ def overview(results: Results) -> Overview:
         cells[cell.model, cell.strategy, cell.setting][cell.task] = cell
     means = {(each.model, each.strategy, each.setting): each for each in results.overall}
     lines = defaultdict[tuple[str, str], list[Line]](list)
-    for key in sorted(cells, key=lambda key: _rank(key[2])):
+    for key in sorted(cells, key=lambda key: setting_rank(key[2])):
         mean = means.get(key)
         lines[key[:2]].append(
             Line(key[2], cells[key], mean.figures if mean else {}, mean.tasks if mean else ())
@@ -64,8 +64,3 @@ def _verdict(drop: Drop) -> Verdict:
     lost = drop.total or drop.turns or drop.wording
     clear = drop.measurable and lost is not None and lost.low > 0
     return Verdict(words.subject(drop.model, drop.strategy), words.verdict(drop), words.parts(drop), clear)
-
-
-def _rank(setting: str) -> int:
-    base = setting.partition(":")[0]
-    return list(SETTINGS).index(base) if base in SETTINGS else len(SETTINGS)

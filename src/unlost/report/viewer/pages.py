@@ -13,7 +13,7 @@ from unlost.analysis.scores import Score
 from unlost.errors import InputError
 from unlost.report import words
 from unlost.report.failure_modes import FLAGS
-from unlost.report.kit import preload, render
+from unlost.report.kit import preload, render, setting_rank
 from unlost.report.kit.transcript import Room, counterpart, side_by_side
 from unlost.runs.browse import FILTERS, OUTCOMES, Browser, Entry
 from unlost.text import choices, one_line
@@ -66,7 +66,7 @@ class Pages:
             pair = side_by_side(browser, entry, counterpart(entry, of_item), _ROOM)
             ids = browser.find(wanted, final=self._final)
         repeats = defaultdict[str, list[Entry]](list)
-        for each in sorted(of_item, key=lambda each: each.repeat):
+        for each in sorted(of_item, key=lambda each: (setting_rank(each.setting), each.repeat)):
             repeats[each.setting].append(each)
         before, after = bisect_left(ids, number), bisect_right(ids, number)
         return self._render(
