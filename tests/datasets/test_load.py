@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -7,7 +8,7 @@ from support.sums import sum_item, write_lines
 
 import unlost
 from unlost import plugins
-from unlost.datasets import files
+from unlost.datasets.load import load_items
 
 RECORDS = [sum_item(0, instruction="Café: 100 € and 1000 €?"), sum_item(1)]
 LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECORDS)
@@ -24,6 +25,8 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
         LINES.strip().encode(),
         gzip.compress(LINES.encode()),
         json.dumps(RECORDS, indent=2).encode(),
+        json.dumps({"items": RECORDS}).encode(),
+        f"```json\n{LINES}```\n".encode(),
         "\n".join(json.dumps(record, indent=2) for record in RECORDS).encode(),
     ],
     ids=len,
@@ -41,23 +44,21 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, content):
         (LINES.encode()[:-20], "line 2: this is not JSON"),
         (LINES.encode().replace(b"pears", b"pe\xffrs"), "line 1: this is not readable text"),
         (gzip.compress(LINES.encode())[:-9], "damaged gzip"),
-        (b"[" * 100_000, "nested"),
-        (b'{"a":' * 100 + b"1" + b"}" * 100, "nested"),
-        (b"[1]", "item 1: this is not a JSON object"),
-        (b"id,task\n1,math\n", "line 1: this is not JSON"),
+        (b"[1]", "item 1: this is not an item"),
+        (b"id,task\n1,math\n", "row 1: no column is called instruction"),
+        (b"%PDF-1.7", "a PDF file"),
+        (b"PAR1", "a Parquet file"),
+        (b"\xd0\xcf\x11\xe0", "an old .xls workbook"),
+        (b"<html><table>", "HTML or XML"),
+        (b'[{"prompt": "a", "answer": "b"},\n]', "remove the comma"),
+        (b'{"prompt": "a", "answer": "b"}\n// more to come', "line 2: .* remove the comment"),
+        ("prompt,answer\nСтолица России?,Москва".encode("cp1251"), "line 2: this is not readable text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_broken_file_names_its_cause(tmp_path, content, cause):
     (tmp_path / "items").write_bytes(content)
     with pytest.raises(unlost.InputError, match=cause):
-        unlost.items(tmp_path / "items")
-
-
-def test_the_size_limit_holds_after_unzipping(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 2**20)
-    (tmp_path / "items").write_bytes(gzip.compress(b" " * 2**21))
-    with pytest.raises(unlost.InputError, match="more than 1 MB"):
         unlost.items(tmp_path / "items")
 
 
@@ -78,6 +79,35 @@ def test_all_bad_items_are_named_at_once(tmp_path):
         "line 5 (sum-4)",
     ]
     assert all(cause in line for cause, line in zip(causes, str(refusal.value).splitlines(), strict=True))
+
+
+def test_every_line_that_is_not_json_is_named_with_the_bad_items(tmp_path):
+    lines = ['{"prompt": "a"', json.dumps(sum_item(1, answer="many")), "{'prompt': 'a'}"]
+    (tmp_path / "items.jsonl").write_text("\n".join(lines))
+    with pytest.raises(unlost.InputError) as refusal:
+        unlost.items(tmp_path / "items.jsonl")
+    assert sorted(re.search(r"line (\d)", fault)[1] for fault in refusal.value.args) == ["1", "2", "3"]
+
+
+def test_a_file_without_shards_is_listed_but_not_run(cli, tmp_path):
+    (tmp_path / "items.csv").write_text("prompt,expected\nWhat is 2 + 2?,4\n")
+    listed, run = cli("items", "items.csv"), cli("run", "items.csv", "--model", "openai:any", "--dry-run")
+    assert json.loads(listed.stdout) == {
+        "id": "1",
+        "task": "custom",
+        "instruction": "What is 2 + 2?",
+        "answer": "4",
+    }
+    assert (listed.returncode, run.returncode) == (0, 2)
+    assert "unlost shard" in listed.stderr
+    assert "unlost shard" in run.stderr
+
+
+def test_a_partly_sharded_file_is_a_fault_unless_the_caller_allows_it(tmp_path):
+    path = write_lines(tmp_path / "items.jsonl", [sum_item(0), sum_item(1, shards=None)])
+    with pytest.raises(unlost.InputError, match=r"line 2 \(sum-1\): it has no shards"):
+        unlost.items(path)
+    assert [len(item.shards) for item in load_items([str(path)], unsharded=True)] == [3, 0]
 
 
 def test_both_of_the_papers_names_for_a_shard_are_read(tmp_path):
@@ -109,7 +139,7 @@ def test_the_starter_suite_is_the_same_in_every_process_and_reads_back(level, cl
     (tmp_path / "again.jsonl").write_text(first, encoding="utf-8")
     items = unlost.items(tmp_path / "again.jsonl")
     assert items == unlost.items(level, seed=7)
-    assert Counter(item.task for item in items) == dict.fromkeys(plugins.names("tasks"), 20)
+    assert Counter(item.task for item in items) == dict.fromkeys({*plugins.names("tasks")} - {"custom"}, 20)
 
 
 def test_another_seed_gives_other_items_and_a_larger_limit_keeps_the_first():

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from unlost.errors import InputError
@@ -24,6 +24,7 @@ SYNONYMS = {
     "tools": (),
 }
 SHARD = re.compile(r"shard_?(\d{1,6})")
+_NEARLY = 0.8  # the likeness of two words that differ by a slip of the fingers
 _FIELDS = {name.replace("_", ""): field for field, names in SYNONYMS.items() for name in (field, *names)}
 
 
@@ -47,7 +48,7 @@ class Columns:
         self.given: dict[str, str] = {}  # field by header
         for name, header in given.items():
             field = field_named(name) or plain_name(name)
-            if field not in SYNONYMS and (close := difflib.get_close_matches(field, SYNONYMS, 1, 0.85)):
+            if field not in SYNONYMS and (close := difflib.get_close_matches(field, SYNONYMS, 1, _NEARLY)):
                 raise InputError(f"--column names no field {name!r}; did you mean {close[0]!r}?")
             if plain_name(header) in self.given or field in self.given.values():
                 raise InputError(f"--column names {field} or {header!r} twice; give each field one column")
@@ -64,6 +65,17 @@ class Columns:
         for header in self.given:
             if header not in present:
                 raise InputError(f"--column names {header!r}, which is not here; {choices(header, present)}")
+
+    def misspelt(self, headers: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Each header that is nearly the name of a field which no other header stands for, and that field."""
+        present = set(map(self.field, headers))
+        for header in headers:
+            name = plain_name(header)
+            numbered = [f"shard_{number}" for number in re.findall(r"\d+", name)[:1]]
+            close = difflib.get_close_matches(name, numbered or SYNONYMS, 1, _NEARLY)
+            close = close or (numbered if name.startswith("shard") else [])
+            if close and not self.field(header) and close[0] not in present:
+                yield header, close[0]
 
     def keys(self, headers: Collection[str], *, complete: bool = False) -> dict[str, str]:
         """The key in the item of each header.

@@ -25,17 +25,24 @@ def read_rows(text: str, columns: Columns) -> list[Row]:
 
     declared = _DECLARED.match(text)
     separator = declared[1] if declared else max(_SEPARATORS, key=promise)
-    rows = list(_rows(text[declared.end() :] if declared else text, separator))
+    body = text[declared.end() :] if declared else text
+    rows = list(_rows(body, separator))
+    if separator == "\t" and any(row.fault for row in rows):
+        # Google Sheets and most programs write TSV with no quoting, so a cell may start with a quotation.
+        literal = list(_rows(body, separator, quoted=False))
+        if len({len(row.cells) for row in literal}) == 1:
+            rows = literal
     index = find_header(rows, columns)
     if index is None:
         return rows
     return rows[: index + 1] + list(_aligned(rows[index + 1 :], rows[index], separator))
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _rows(text: str, separator: str, *, quoted: bool = True) -> Iterator[Row]:
     # DOS ends a file with Ctrl-Z.
     lines = io.StringIO(text.removesuffix("\x1a"))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    quote = '"' if quoted else None
+    reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True)
     for number in count(1):
         line = reader.line_num + 1
         try:

@@ -3,9 +3,11 @@
 import codecs
 import gzip
 import json
+import logging
 import re
 import zlib
 from collections.abc import Iterator
+from io import BufferedIOBase, BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from unlost.text import load_json
 
 MAX_BYTES = 512 * 2**20
 MAX_DEPTH = 64
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep; flatten it"
 MAX_FAULTS = 100  # shown for one file
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -24,6 +27,9 @@ _MARKS = (
 )
 _LINE_END = re.compile(r"\r\n?")
 _UTF8_LETTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_OTHER_SCRIPT = re.compile(rb"[\xc0-\xff]{4}")  # no Western word has four accented letters in a row
+_FOREIGN_WORD = re.compile(r"\w{0,20}[^\0-\x7f]\w{0,20}")
+_log = logging.getLogger("unlost")
 
 
 def read_text(path: Path) -> str:
@@ -37,11 +43,16 @@ def read_records(path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def decode(path: Path, data: bytes) -> str:
+    encoding = _encoding(data)
     try:
-        return _LINE_END.sub("\n", data.decode(_encoding(data)))
+        text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: this is not readable text; save it as UTF-8") from None
+    if encoding == "cp1252" and (word := _FOREIGN_WORD.search(text)):
+        # Nothing in a file tells one 8-bit encoding from another, so the guess is shown.
+        _log.warning("%s is read as Windows-1252; if %r is wrong, save it as UTF-8", path, word[0])
+    return _LINE_END.sub("\n", text)
 
 
 def parse_records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
@@ -56,7 +67,7 @@ def parse_records(path: Path, text: str) -> Iterator[tuple[str, Any]]:
         records = ((f"{path}, item {number}", value) for number, value in enumerate(values, 1))
     for place, value in records:
         if not _within_depth(value, MAX_DEPTH):
-            raise InputError(f"{place}: it is nested more than {MAX_DEPTH} levels deep; flatten it")
+            raise InputError(f"{place}: {TOO_DEEP}")
         yield place, value
 
 
@@ -86,9 +97,17 @@ def _one_after_another(path: Path, text: str) -> Iterator[tuple[str, Any]]:
 def _not_json(path: Path, error: Exception, line: int | None = None) -> InputError:
     if isinstance(error, json.JSONDecodeError):
         cause = f"{error.msg.removesuffix(' at').lower()}, at line {error.lineno}, column {error.colno}"
-        mend = "write one JSON object a line, or one JSON array"
-        return InputError(f"{path}, line {line or error.lineno}: this is not JSON ({cause}); {mend}")
+        return InputError(f"{path}, line {line or error.lineno}: this is not JSON ({cause}); {_mend(error)}")
     return InputError(f"{path}: it is nested more than {MAX_DEPTH} levels deep, or holds an endless number")
+
+
+def _mend(error: json.JSONDecodeError) -> str:
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "remove the comment"
+    near = error.doc[max(error.pos - 80, 0) : error.pos + 1]
+    if re.search(r",\s*[\]}]\Z", near) or "trailing comma" in error.msg:
+        return "remove the comma before the closing bracket"
+    return "write one JSON object a line, or one JSON array"
 
 
 def read_bytes(path: Path) -> bytes:
@@ -97,7 +116,7 @@ def read_bytes(path: Path) -> bytes:
         too_large = path.stat().st_size > MAX_BYTES
         with path.open("rb") as file:
             zipped = file.peek(2)[:2] == b"\x1f\x8b"
-            data = b"" if too_large else (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_BYTES + 1)
+            data = b"" if too_large else _up_to_the_limit(gzip.GzipFile(fileobj=file) if zipped else file)
     except FileNotFoundError:
         raise InputError(f"there is no file {path}; check the path") from None
     except IsADirectoryError:
@@ -111,6 +130,14 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
+def _up_to_the_limit(file: BufferedIOBase) -> bytes:
+    """One read of MAX_BYTES would allocate them all, however small the file."""
+    data = BytesIO()
+    while data.tell() <= MAX_BYTES and (chunk := file.read(2**20)):
+        data.write(chunk)
+    return data.getvalue()
+
+
 def _encoding(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
@@ -120,9 +147,19 @@ def _encoding(data: bytes) -> str:
     try:
         data.decode()
     except UnicodeDecodeError:
-        # UTF-8 with a damaged byte must stay an error: as Windows-1252 it would read, but wrongly.
-        return "utf-8" if _UTF8_LETTER.search(data) else "cp1252"
+        # Damaged UTF-8, or Cyrillic, must stay an error: as Windows-1252 it would read, but wrongly.
+        return "utf-8" if _UTF8_LETTER.search(data) or _OTHER_SCRIPT.search(data) else "cp1252"
     return "utf-8"
+
+
+def is_too_deep(cell: str) -> bool:
+    """Whether a cell holds JSON that is nested past the limit."""
+    if cell.count("[") + cell.count("{") <= MAX_DEPTH:
+        return False
+    try:
+        return not _within_depth(json.loads(cell), MAX_DEPTH)
+    except (ValueError, RecursionError) as error:
+        return isinstance(error, RecursionError)
 
 
 def _within_depth(value: object, depth: int) -> bool:

@@ -17,6 +17,7 @@ _NOT_READ = {
 }
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*["}]|\]\s*$|$)')
 _YAML = re.compile(r"(?:[ \t]*(?:#.*)?\n)*(?:---\s|-\s+[\w ]+:\s)")
+_FENCED = re.compile(r"(\s*)```\w*[ \t]*(\n.*\n)```\s*", re.S)
 _MARKUP = re.compile(r"\s*<(?:!doctype|html|table|\?xml)", re.I)
 
 
@@ -29,6 +30,8 @@ def read_entries(path: Path, columns: Columns) -> Iterator[tuple[str, Any]]:
         if data.startswith(start):
             raise InputError(f"{path} is {cause}")
     text = decode(path, data)
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1] + fenced[2]  # as copied from a chat; the lines keep their numbers
     if _MARKUP.match(text):
         raise InputError(f"{path} is HTML or XML; open it in a spreadsheet and save it as .xlsx or CSV")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix

@@ -1,5 +1,6 @@
 """From the rows of a sheet or a CSV file to records: find the header, and check each row against it."""
 
+import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -8,12 +9,14 @@ from msgspec import Struct
 
 from unlost.datasets.columns import Columns, plain_name
 from unlost.datasets.fields import Typed, tidy
+from unlost.datasets.files import TOO_DEEP, is_too_deep
 from unlost.errors import InputError
 from unlost.text import one_line
 
 HEADER_WITHIN = 50  # rows that hold something
 _LONGEST_HEADER = 200
 _TOTAL = re.compile(r"(grand |sub)?totals?:?", re.I)
+_log = logging.getLogger("unlost")
 
 
 class Row(Struct, frozen=True):
@@ -66,6 +69,8 @@ def records(place: str, rows: Sequence[Row], columns: Columns) -> Iterator[tuple
         columns.keys([name for name in header.cells if name])
     except InputError as fault:
         raise InputError(f"{place}, row {header.number}: {fault}") from None
+    for name, field in columns.misspelt(header.cells):
+        _log.warning("%s: the column %r is not read as %s; rename it if it should be", place, name, field)
     for row in rows[index + 1 :]:
         if fields_in(row, columns) and _names(row) == _names(header):
             continue  # two exports were joined
@@ -100,5 +105,7 @@ def _record(row: Row, header: Row, columns: Columns) -> dict[str, str]:
             raise InputError(f"{one_line(name, 40)} {row.doubts[index]}")
         if field == "instruction" and _TOTAL.fullmatch(cell):
             raise InputError("this looks like a row of totals; delete it")
+        if is_too_deep(cell):
+            raise InputError(f"{one_line(name, 40)}: {TOO_DEEP}")
         record[name] = Typed(tidy(cell))
     return record

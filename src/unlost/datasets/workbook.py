@@ -41,6 +41,8 @@ def read_sheets(path: Path, data: bytes) -> dict[str, list[Row]]:
                 raise InputError(f"{path} is a zip file but no xlsx workbook; save it as .xlsx or CSV")
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
                 raise InputError(f"{path} holds more than {MAX_BYTES // 2**20} MB; split it")
+            if archive.testzip():  # a part larger than it claims, which calamine would unzip to its end
+                raise zipfile.BadZipFile
             parts, codes = _sheet_parts(archive), _format_codes(archive)
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             sheets = {}

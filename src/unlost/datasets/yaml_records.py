@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from unlost.datasets.fields import Typed
-from unlost.datasets.files import MAX_DEPTH
+from unlost.datasets.files import MAX_DEPTH, TOO_DEEP
 from unlost.errors import InputError
 from unlost.text import one_line
 
@@ -16,6 +16,7 @@ MAX_REPEATED = 50_000_000  # characters that aliases may stand for
 _VALUE_SIZE = 50  # what a value counts for beside its text
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = (None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map")))
+_NO_BREAK_SPACE = re.compile(r"^[ -]*(?:\w+:)?\xa0", re.M)  # where YAML needs a plain space
 _CUT_SHORT = re.compile(r"[ \t]+(#\w\S*)")
 
 
@@ -34,10 +35,13 @@ def read_documents(path: Path, text: str) -> Iterator[tuple[str, Any]]:
                         yield reader.fault or (reader.place(start), value)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(
-            f"{path}, line {line}: this is not YAML ({error.problem}); "
-            "indent with spaces, and put quotes round text that holds a colon or starts with a symbol"
-        ) from None
+        if "nesting depth" in str(error.problem):  # libyaml's own limit, met while it looks ahead
+            raise InputError(f"{path}, line {line}: {TOO_DEEP}") from None
+        mend = "indent with spaces, and put quotes round text that holds a colon or starts with a symbol"
+        if pasted := _NO_BREAK_SPACE.search(text):
+            number = text.count("\n", 0, pasted.start()) + 1
+            mend = f"replace the no-break space in line {number} with a plain one"
+        raise InputError(f"{path}, line {line}: this is not YAML ({error.problem}); {mend}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path}: this is not YAML ({one_line(str(error), 120)}); mend it") from None
 
@@ -119,9 +123,7 @@ class _Reader:
 
     def _grow(self, event: Any, size: int, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise InputError(
-                f"{self.place(event)}: it is nested more than {MAX_DEPTH} levels deep; flatten it"
-            )
+            raise InputError(f"{self.place(event)}: {TOO_DEEP}")
         self._size += size
         self._deepest = max(self._deepest, depth)
 
