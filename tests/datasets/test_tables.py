@@ -2,11 +2,14 @@ import csv
 import gzip
 import io
 import json
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from unlost.datasets.columns import SYNONYMS
 from unlost.item import Item
 
 HEADER = ["id", "instruction", "answer", "grader", "shard_1", "shard_2"]
@@ -188,3 +191,11 @@ def test_column_frees_a_name_that_means_something_else(read, name):
 )
 def test_a_wrong_column_is_refused(faults, column, cause):
     assert cause in faults("prompt,gold\na,b\n", column=column)[0]
+
+
+def test_the_manual_has_every_synonym_and_an_example_that_reads(read):
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text("utf-8")
+    assert not [
+        name for field, names in SYNONYMS.items() for name in (field, *names) if f"`{name}`" not in page
+    ]
+    assert [item.answer for item in read(re.search(r"```csv\n(.*?)```", page, re.S)[1])] == ["1,200", "007"]
