@@ -6,7 +6,6 @@ python benchmarks/interval_coverage.py [--samples 4000]
 """
 
 import argparse
-from functools import partial
 from random import Random
 from statistics import fmean
 
@@ -74,11 +73,12 @@ def figures(items, pass_or_fail):
     }
     if repeats > 1:
         metrics = {"aptitude": aptitude, "unreliability": unreliability}
-        metrics |= {"pass^3": partial(pass_k, k=3)} if pass_or_fail else {}
         found |= {
             name: mean_of(intervals.level, [metric(item[1]) for item in items])
             for name, metric in metrics.items()
         }
+    if repeats > 1 and pass_or_fail:
+        found["pass^3"] = mean_of(intervals.skewed_level, [pass_k(item[1], 3) for item in items])
     return found
 
 
@@ -89,7 +89,7 @@ def coverage(estimate, values, truth, size, samples, random):
 
 
 def main(samples):
-    random = Random(0)
+    random = Random(1)
     cases = {
         f"{kind}, N={repeats}": figures(population(kind, repeats, random), kind != "BLEU")
         for kind in KINDS

@@ -1,12 +1,11 @@
 """One row of figures for each model, strategy, task and setting."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from unlost.analysis.intervals import Figure
+from unlost.analysis.intervals import Figure, level, skewed_level
 from unlost.analysis.metrics import METRICS, pass_k
 from unlost.analysis.scores import Scores, Sheet, average
 from unlost.runs.store import CellKey, Row
@@ -85,7 +84,7 @@ class Tally:
             aptitude=values.get("aptitude"),
             unreliability=values.get("unreliability"),
             figures=figures,
-            pass_k=tuple(filter(None, (average(scores, partial(pass_k, k=k)) for k in ks))),
+            pass_k=tuple(filter(None, (_pass_k(self.scores.values(), k) for k in ks))),
             repeats=(min(repeats, default=0), max(repeats, default=0)),
             turns=counts["turns"],
             overflows=counts["overflow"],
@@ -110,6 +109,10 @@ def overall(sheet: Sheet) -> Iterator[Overall]:
     for subject, settings in sheet.items():
         for setting, scores in settings.items():
             yield Overall(*subject, setting, tuple(scores), _figures(scores))
+
+
+def _pass_k(items: Iterable[Sequence[float]], k: int) -> Figure | None:
+    return (level if k == 1 else skewed_level)([[pass_k(scores, k) for scores in items]])
 
 
 def _figures(scores: Scores) -> dict[str, Figure]:

@@ -46,6 +46,12 @@ def level(tasks: Iterable[Sequence[float]]) -> Figure | None:
     return _bounded(tasks, 0.0)
 
 
+def skewed_level(tasks: Iterable[Sequence[float]]) -> Figure | None:
+    """Like `level`, for values such as pass^k, of which a few large ones carry the mean and may be unseen."""
+    groups = [values for values in tasks if values]
+    return _wilson(_mean(groups), 0.0, min(_unlike(groups), 6)) if groups else None
+
+
 def difference(tasks: Iterable[Sequence[float]]) -> Figure | None:
     """The mean of paired differences from -1 to 1, in points."""
     return _bounded(tasks, -1.0)
