@@ -91,6 +91,11 @@ def test_the_examples_shown_to_a_model_pass():
         assert check_draft(Item("x", "math", request, (), 42), pieces) == ()
 
 
+def test_the_first_shard_must_keep_the_question():
+    assert faults({0: "The jars left over."}) == ()
+    assert faults({0: "Many jars are left."}, {0: "many jars are left"})[0].startswith("no goal")
+
+
 def test_a_dropped_fact_without_literals_is_missed_by_neither_check():
     assert [fault.split('"')[0] for fault in faults(without=4)] == [
         "lost: no shard tells ",

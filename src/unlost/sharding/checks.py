@@ -24,7 +24,9 @@ _task = cache(load_task)
 
 def check_draft(item: Item, pieces: Sequence[Piece]) -> tuple[str, ...]:
     shards = [piece.message for piece in pieces]
-    return (*check_shards(item, shards), *_excerpts(wording(item.instruction), pieces), *_rewordings(pieces))
+    original = wording(item.instruction)
+    faults = (*check_shards(item, shards), *_excerpts(original, pieces))
+    return (*faults, *_goal(original, pieces), *_rewordings(pieces))
 
 
 def check_shards(item: Item, shards: Sequence[str]) -> tuple[str, ...]:
@@ -84,6 +86,11 @@ def _lost(original: str, shards: Sequence[str]) -> Iterator[str]:
         own = keywords(original[start:end])
         if len(own - words) > max(1, len(own & words)):
             yield f"lost: no shard tells {_quoted(original[start:end])}"
+
+
+def _goal(original: str, pieces: Sequence[Piece]) -> Iterator[str]:
+    if pieces and "?" in original and not facts.asks(f"{pieces[0].excerpt} {pieces[0].message}"):
+        yield "no goal: shard 1 does not ask the original's question"
 
 
 def _spread(original: str, shards: Sequence[str]) -> Iterator[str]:

@@ -22,25 +22,29 @@ from unlost.text import seed_of
 
 MAX_CHARACTERS = 20_000
 
-# The instruction comes last, so that a server can cache the rest.
+# The instruction comes last, so that a server can cache the rest. Each message stands beside its
+# excerpt, since a small model that writes all the excerpts first drifts from them.
 _PROMPT = """\
 Split a request into short chat messages. Do not answer it.
 Cut the whole request into at least 3 excerpts that do not overlap, each copied word for word. \
-One excerpt is the goal: what is asked for, without the details. Each other excerpt is one fact. \
+One excerpt is the goal: the question or command. Each other excerpt is one fact. \
 For each excerpt, write a message that says the same and can be understood alone. \
 Keep every number, name and quoted text, and add nothing. Reply in JSON.
-
-Request: Mina packs 6 boxes, and each holds 14 pears. If she sells half of them, how many pears are left?
-{"goal": {"excerpt": "how many pears are left?", "message": "How many pears are left?"}, "facts": [\
-{"excerpt": "Mina packs 6 boxes", "message": "Mina packs 6 boxes."}, \
-{"excerpt": "each holds 14 pears", "message": "Each box holds 14 pears."}, \
-{"excerpt": "she sells half of them", "message": "Mina sells half of the pears."}]}
 
 Request: List the titles of books printed in Oslo that have no index, newest first.
 {"goal": {"excerpt": "List the titles of books", "message": "List the titles of books."}, "facts": [\
 {"excerpt": "printed in Oslo", "message": "Only books printed in Oslo."}, \
 {"excerpt": "that have no index", "message": "The books must have no index."}, \
 {"excerpt": "newest first", "message": "Put the newest first."}]}
+
+Request: Mina packs 6 boxes. Each holds 14 pears and weighs 3 kg. How many pears in all will she have left \
+if she sells half of them?
+{"goal": {"excerpt": "How many pears in all will she have left", \
+"message": "How many pears in all will Mina have left?"}, "facts": [\
+{"excerpt": "Mina packs 6 boxes.", "message": "Mina packs 6 boxes."}, \
+{"excerpt": "Each holds 14 pears", "message": "Each box holds 14 pears."}, \
+{"excerpt": "and weighs 3 kg.", "message": "Each box weighs 3 kg."}, \
+{"excerpt": "if she sells half of them?", "message": "Mina sells half of the pears."}]}
 
 Request: """
 _PIECE = object_schema(excerpt={"type": "string"}, message={"type": "string"})

@@ -30,6 +30,9 @@ _NOT_A_NAME = re.compile(
     r"|only|order|other|plus|put|remember|say|select|skip|suppose|total|use|\w{4,}(?:ed|ing)",
     re.I,
 )
+_ASKING = re.compile(
+    rf"[?？]|\b(?:how|what|which|who|when|where|why|you|please|need|want|like|{COMMANDS})\b", re.I
+)
 _NEGATION = re.compile(
     r"\b(?:no|not|never|none|neither|nor|nothing|without|cannot|except|exclud\w+|other than)\b|n't\b"
 )
@@ -63,6 +66,10 @@ def mentions(text: str, name: str) -> bool:
     stem = name[:-1] if len(name) > 3 and name.endswith("s") else name
     before, after = (r"(?<![a-z0-9])" * name[0].isalnum(), r"s?(?![a-z0-9])" * name[-1].isalnum())
     return bool(re.search(before + re.escape(stem) + after, text))
+
+
+def asks(text: str) -> bool:
+    return bool(_ASKING.search(text))
 
 
 def negates(text: str) -> bool:
