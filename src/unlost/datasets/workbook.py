@@ -90,7 +90,7 @@ def _marks(archive: zipfile.ZipFile, part: str, codes: dict[int, str]) -> Iterat
                 continue
             row, column = int(element.get("r", row + 2)) - 1, -1
             for cell in element:
-                column = _column(cell.get("r")) if cell.get("r") else column + 1
+                column = _column(reference) if (reference := cell.get("r")) else column + 1
                 if len(cell):
                     value, kind = cell.findtext("{*}v"), cell.get("t")
                     # A formula that gave empty text has the type "str", and a value with nothing in it.
