@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
-from unlost.analysis.baseline import read_baselines, write_baseline
+from unlost.analysis.baseline import Baseline, read_baselines, write_baseline
 from unlost.analysis.cells import Cell
 from unlost.analysis.compare import Comparison, compare_runs
 from unlost.analysis.drops import Drop
@@ -110,7 +110,8 @@ def run(
     """
     plan = Plan.make(make_config({"datasets": datasets, **options}, Path(config) if config else None))
     with watching(progress) as watch:
-        _wait_for(runner.run(plan, watch))
+        if not _wait_for(runner.run(plan, watch)):
+            warnings.warn(f"nothing new was played: this is the result stored in {plan.folder}", stacklevel=2)
     results = load(plan.folder)
     if not results.complete:
         warnings.warn(f"the run in {plan.folder} is incomplete; see `errors`, and run it again", stacklevel=2)
@@ -124,7 +125,7 @@ def load(run: _Path, *, score: Score | None = None) -> Results:
 
 def compare(first: Results | _Path, second: Results | _Path, *, score: Score | None = None) -> Comparison:
     """How the second differs from the first, on the same items. Each is a run or a baseline file."""
-    return compare_runs(*read_baselines([_path(first), _path(second)], score))
+    return compare_runs(*_baselines([first, second], score))
 
 
 def gate(
@@ -145,7 +146,7 @@ def gate(
         raise InputError("there is nothing to check; give --max-drop, --max-unreliability or --baseline")
     tasks = make_config({"task": task}).task
     limits = Limits(max_drop, max_unreliability, max_regression, setting, tasks, strict)
-    scores, *base = read_baselines([_path(each) for each in (run, baseline) if each is not None], score)
+    scores, *base = _baselines([run] if baseline is None else [run, baseline], score)
     verdict = hold_to(limits, scores, *base)
     if save_baseline and verdict.passed:
         write_baseline(scores, Path(save_baseline))
@@ -176,6 +177,12 @@ def items(
     """The checked items of these datasets, or of the starter suite."""
     config = make_config({"datasets": datasets, "task": task, "limit": limit, "seed": seed, "column": column})
     return load_items(config.datasets, config.task, config.limit, config.seed, config.column)
+
+
+def _baselines(runs: list[Results | _Path], score: Score | None) -> list[Baseline]:
+    if any(isinstance(run, Results) and run.score == "best" for run in runs):
+        score = score or "best"
+    return read_baselines(list(map(_path, runs)), score)
 
 
 def _path(run: Results | _Path) -> Path:

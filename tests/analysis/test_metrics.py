@@ -92,3 +92,9 @@ def test_tasks_weigh_the_same_in_the_drop():
     few = {"full": {"z": [1]}, "sharded": {"z": [0]}}
     found = drop(PLAIN, {setting: {"math": many[setting], "code": few[setting]} for setting in many})
     assert (found.total.value, found.wording, found.sharded_over_full.value) == (50, None, 50)
+
+
+def test_items_that_lack_concat_still_count_in_the_whole_drop():
+    full, sharded = {"a": [1], "b": [1]}, {"a": [1], "b": [0]}
+    found = drop(PLAIN, {"full": {"t": full}, "concat": {"t": {"a": [1]}}, "sharded": {"t": sharded}})
+    assert (found.items, found.total.value, found.turns.items, found.turns.value) == (2, 50, 1, 0)

@@ -172,3 +172,26 @@ def test_the_documented_pytest_example(play, tmp_path, monkeypatch):
     play.server.script = forgetful
     with pytest.raises(AssertionError, match="FAIL: The regression"):
         example["test_it_does_not_get_lost"](tmp_path / "second")
+
+
+def test_a_task_with_nothing_to_lose_does_not_water_a_drop_down(play, tmp_path):
+    play("run", forgetful)
+    options = {"model": play.server.spec(), "settings": "full,sharded", "repeats": 2, "out": tmp_path / "run"}
+    verdict = unlost.gate(unlost.run("starter", task="actions", **options), max_drop=60)
+    assert (verdict.passed, verdict.checks[0].measured.value) == (False, 100)
+    assert "nothing to lose: actions" in " ".join(unlost.render(verdict).split())
+
+
+def test_a_model_that_the_baseline_lacks_is_not_passed_unseen(play):
+    base = play("base", adder)
+    run = play("run", adder, model=[play.server.spec(), play.server.spec("new")])
+    assert [check.passed for check in unlost.gate(run, baseline=base).checks] == [True, False]
+    assert "no match in the other run" in unlost.compare(base, run).cautions[0]
+
+
+def test_imported_logs_can_be_gated_and_compared(play, cli, tmp_path):
+    run = play("run", forgetful)
+    cli("export", "run", "--format", "paper", "--out", "log.jsonl")
+    cli("import", "log.jsonl", "--out", "logs")
+    assert unlost.gate(tmp_path / "logs", max_drop=10).checks[0].outcome == "beyond"
+    assert {each.change.value for each in unlost.compare(tmp_path / "logs", run).differences} == {0}

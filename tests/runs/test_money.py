@@ -5,7 +5,7 @@ import sys
 import threading
 
 import pytest
-from support.server import completion
+from support.server import completion, failure
 from support.sums import adder
 
 import unlost
@@ -119,3 +119,26 @@ def test_reasoning_models_get_their_own_limit_and_effort(serve, sums, tmp_path):
     unlost.run(sums, model=models, effort="low", reasoning_model=models[2], repeats=1, out=tmp_path / "run")
     sent = {(body["model"], body["max_tokens"], body.get("reasoning_effort")) for body in server.bodies}
     assert sent == {("o3", 16_000, "low"), ("plain", 2_000, None), ("tuned", 16_000, "low")}
+
+
+def test_a_wrong_key_costs_nothing_of_the_budget(serve, sums, tmp_path):
+    server = serve(lambda body: failure(401, "invalid_api_key"))
+    options = priced(server, budget=20.5 * CALL + 0.01, repeats=1, out=tmp_path / "run")
+    for _ in range(3):
+        with pytest.raises(unlost.RunStopped, match="401"):
+            unlost.run(sums, **options)
+    assert len(server.bodies) == 3
+    server.script = wordy
+    assert unlost.run(sums, **options).complete
+
+
+def test_a_retried_timeout_is_said_to_be_missing_from_the_cost(serve, sums, tmp_path, no_backoff):
+    server = serve(lambda body: failure(504) if len(server.bodies) == 1 else adder(body))
+    (note,) = unlost.run(sums, **priced(server, settings="full", repeats=1, out=tmp_path / "run")).notes
+    assert ("may have been billed" in note.text, note.conversations) == (True, 1)
+
+
+def test_a_dry_run_knows_that_a_recap_goes_on_from_what_is_stored(serve, sums, cli):
+    command = ("run", sums, "--model", serve(adder).spec(), "--repeats", 1)
+    cli(*command, "--settings", "sharded")
+    assert "assistant calls: 4\n" in cli(*command, "--settings", "sharded,recap", "--dry-run").stdout

@@ -205,3 +205,42 @@ def test_any_prefix_of_the_work_is_balanced_and_paired():
         cells = Counter((key.model, key.item.split("-")[0], key.setting) for key in keys[:cut])
         assert max(cells.values()) - (min(cells.values()) if len(cells) == 12 else 0) <= 1
         assert max(key.repeat for key in keys[:cut]) == (cut - 1) // 72
+
+
+def refuses_bad(body):
+    return failure(400, "flagged") if "BAD" in str(body) else adder(body)
+
+
+@pytest.mark.parametrize("mended", [[sum_item(0), sum_item(1)], [sum_item(0)]], ids=["edited", "removed"])
+def test_an_item_that_always_failed_can_be_mended(serve, out, tmp_path, cli, mended):
+    file = write_lines(
+        tmp_path / "items.jsonl", [sum_item(0), sum_item(1, instruction="BAD 500", answer=500)]
+    )
+    options = {"model": serve(refuses_bad).spec(), "settings": "full", "repeats": 1, "out": out}
+    with pytest.warns(UserWarning, match="incomplete"):
+        unlost.run(file, **options)
+    write_lines(file, mended)
+    assert unlost.run(file, **options).complete
+    assert cli("regrade", out, "--budget", 1, "--out", "again").returncode == 0
+    cell = unlost.load(tmp_path / "again").cell()
+    assert (cell.items, cell.performance) == (len(mended), 100)
+
+
+def test_a_mistyped_second_model_is_forgotten_once_it_is_left_out(serve, sums, out):
+    server = serve(lambda body: adder(body) if body["model"] == "right" else failure(404, "no such model"))
+    before = unlost.run(sums, model=server.spec("right"), out=out)
+    with pytest.raises(unlost.RunStopped):
+        unlost.run(sums, model=[server.spec("right"), server.spec("wrong")], out=out)
+    with pytest.warns(UserWarning, match="nothing new was played"):
+        assert unlost.run(sums, model=server.spec("right"), out=out) == before
+
+
+def test_a_stopped_run_can_settle_for_fewer_repeats_but_not_hide_a_half_played_setting(serve, sums, out):
+    server = serve(lambda body: adder(body) if len(server.bodies) < 25 else failure(401, "bad key"))
+    options = {"model": server.spec(), "concurrency": 1, "out": out}
+    with pytest.raises(unlost.RunStopped):
+        unlost.run(sums, repeats=5, **options)
+    with pytest.warns(UserWarning, match="incomplete|nothing new"):
+        assert not unlost.run(sums, repeats=1, settings="full", **options).complete
+    with pytest.warns(UserWarning, match="nothing new"):
+        assert unlost.run(sums, repeats=1, **options).complete

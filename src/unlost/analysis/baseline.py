@@ -24,7 +24,7 @@ class Line(Struct, frozen=True, array_like=True):
     subject: Annotated[int, Meta(ge=0)]  # an index into `subjects`
     task: str
     item: str
-    digest: str
+    digest: str  # empty where a run was imported without its items
     scores: dict[str, _Repeats]  # by setting
 
 
@@ -117,7 +117,8 @@ def _from_file(path: Path) -> Baseline:
 
 def _from_run(folder: Path, asked: Score | None) -> Baseline:
     with Store.read(folder) as store:
-        score, planned, items = choose_score(store, asked), store.planned(), store.item_digests()
+        score, planned = choose_score(store, asked), store.planned()
+        digests = {item: digest for item, (_, digest) in store.item_digests().items()}
         tallies = defaultdict(Tally, {key: Tally() for key in planned})
         for row in store.rows():
             value = row.final if score == "final" else row.best
@@ -141,5 +142,5 @@ def _from_run(folder: Path, asked: Score | None) -> Baseline:
             prompts={name: digest(text) for name, text in store.meta("prompts", {}).items()},
             unscored=sum(tally.unscored(planned.get(key, 0)) for key, tally in tallies.items()),
             subjects=subjects,
-            lines=[Line(*key, items[key[2]][1], scores[key]) for key in sorted(scores)],
+            lines=[Line(*key, digests.get(key[2], ""), scores[key]) for key in sorted(scores)],
         )

@@ -42,6 +42,10 @@ def compare_runs(old: Baseline, new: Baseline) -> Comparison:
         for name, side in (("first", old), ("second", new))
         if side.unscored
     ]
+    matched = {subject for pair in pairs(old, new) for subject in pair}
+    if alone := [each for each in (*old.subjects, *new.subjects) if each not in matched]:
+        names = (f"{model} (strategy {strategy})" for model, strategy in alone)
+        cautions.append(f"With no match in the other run: {', '.join(names)}.")
     cautions += other_changes(old, new)
     if len({len(each) for side in (old, new) for line in side.lines for each in line.scores.values()}) > 1:
         cautions.append("Unreliability grows with the repeats, so it is left out where their numbers differ.")

@@ -15,7 +15,7 @@ NOTHING_TO_LOSE = 5.0
 
 
 class Drop(Struct, frozen=True):
-    """On the items that were scored in every one of these settings. Tasks weigh the same."""
+    """On the items scored in both full and sharded; what involves concat, on those that have it too."""
 
     model: str
     strategy: str
@@ -51,17 +51,22 @@ def drop(subject: Subject, settings: Mapping[str, Scores]) -> Drop | None:
     names = [name for name in ("full", "concat", "sharded") if name in settings]
     if len(names) < 2:
         return None
-    sides = dict(zip(names, common([settings[name] for name in names]), strict=True))
+    ends = [names[0], names[-1]]
+    sides = dict(zip(ends, common([settings[name] for name in ends]), strict=True))
+    everywhere = dict(zip(names, common([settings[name] for name in names]), strict=True))
     start = average(sides[names[0]])
     if start is None:
         return None
     full, sharded = sides.get("full", {}), sides.get("sharded", {})
 
     def lost(before: str, after: str, metric: Metric = performance) -> Figure | None:
-        return change(sides.get(after, {}), sides.get(before, {}), metric)
+        among = everywhere if "concat" in (before, after) else sides
+        return change(among.get(after, {}), among.get(before, {}), metric)
 
     def over_full(name: str) -> Figure | None:
-        return intervals.mean_ratio([(x, y) for x, y in rows] for rows in paired([sides.get(name, {}), full]))
+        return intervals.mean_ratio(
+            [(x, y) for x, y in rows] for rows in paired([settings.get(name, {}), full])
+        )
 
     fewest, most = repeats(full, sharded)
     return Drop(
@@ -70,7 +75,7 @@ def drop(subject: Subject, settings: Mapping[str, Scores]) -> Drop | None:
         items=start.items,
         measurable=start.value >= NOTHING_TO_LOSE,
         full=average(full),
-        concat=average(sides.get("concat", {})),
+        concat=average(everywhere.get("concat", {})),
         sharded=average(sharded),
         wording=lost("full", "concat"),
         turns=lost("concat", "sharded"),

@@ -52,6 +52,7 @@ class Check(Struct, frozen=True):
     measured: Figure | None
     visible: float | None = None  # the smallest true loss that would have failed it four times in five
     obstacle: str | None = None  # why it is unmeasurable
+    left_out: tuple[str, ...] = ()  # tasks with nothing to lose, which would only water the figure down
 
 
 class Gate(Struct, frozen=True):
@@ -79,10 +80,8 @@ def hold_to(limits: Limits, run: Baseline, base: Baseline | None = None) -> Gate
         for old, subject in pairs:
             checker = _Checker(subject, sheet.get(subject, {}), limits)
             checks.append(checker.regression(before.get(old, {}), limits.max_regression or 0.0))
-        if not pairs:
-            faults.append("No model of the run has its match in the baseline.")
-        if alone := [each.model for each in run.subjects if all(each != new for _, new in pairs)]:
-            cautions.append(f"Not in the baseline: {', '.join(alone)}.")
+        alone = [subject for subject in run.subjects if all(subject != new for _, new in pairs)]
+        checks += [_Checker(each, {}, limits).regression({}, limits.max_regression or 0.0) for each in alone]
     passed = not faults and all(check.passed for check in checks)
     return Gate(passed, run.score, limits.setting, tuple(faults), tuple(checks), tuple(cautions))
 
@@ -124,21 +123,22 @@ class _Checker:
     def regression(self, base: Mapping[str, Scores], limit: float) -> Check:
         check = self._check("regression", limit)
         if self._limits.setting not in base:
-            return replace(check, obstacle=f"the baseline has none of these items in {self._limits.setting}")
+            return replace(
+                check, obstacle=f"the baseline lacks this model, these items or {self._limits.setting}"
+            )
         return self._loss(check, base[self._limits.setting])
 
     def unreliability(self, limit: float) -> Check:
-        check, (fewest, most) = self._check("unreliability", limit), repeats(self._scores)
-        measured = average(self._scores, unreliability)
+        scores, left_out = _with_something_to_lose(self._scores)
+        check = replace(self._check("unreliability", limit), left_out=left_out)
+        measured, (fewest, most) = average(scores, unreliability), repeats(scores)
         if obstacle := self._obstacle():
             return replace(check, obstacle=obstacle)
         if not measured or fewest != most:
             return replace(check, obstacle="it takes at least two repeats, and as many of every item")
-        if _hopeless(self._scores):
+        if _hopeless(scores):
             return replace(check, obstacle="a model that nearly always fails only looks reliable")
-        return self._decide(
-            check, measured, worst=average(_filled(self._scores, [0.0, 1.0] * 5), unreliability)
-        )
+        return self._decide(check, measured, worst=average(_filled(scores, [0.0, 1.0] * 5), unreliability))
 
     def _check(self, name: Literal["drop", "unreliability", "regression"], limit: float) -> Check:
         """One that is unmeasurable until it has been decided."""
@@ -147,13 +147,14 @@ class _Checker:
     def _obstacle(self) -> str | None:
         if not self._scores:
             return f"the run lacks the setting {self._limits.setting}"
-        if _hopeless(self._full or self._scores):
+        if _hopeless(_with_something_to_lose(self._full or self._scores)[0]):
             where = "even in one message" if self._full else "in this setting"
             return f"it scores under {NOTHING_TO_LOSE:g} {where}"
         return None
 
     def _loss(self, check: Check, start: Scores) -> Check:
-        before, after = common([start, self._scores])
+        start, left_out = _with_something_to_lose(common([start, self._scores])[0])
+        check, (before, after) = replace(check, left_out=left_out), common([start, self._scores])
         measured, worst = change(after, before), change(_filled(after, [0.0]), before)
         if not measured or not worst:
             return replace(check, obstacle=self._obstacle() or "there are no items to pair")
@@ -179,6 +180,12 @@ class _Checker:
 def _hopeless(scores: Scores) -> bool:
     level = average(scores)
     return not level or level.value < NOTHING_TO_LOSE
+
+
+def _with_something_to_lose(scores: Scores) -> tuple[Scores, tuple[str, ...]]:
+    """Those tasks, and the names of the others. If there are none, all are kept."""
+    kept = {task: items for task, items in scores.items() if not _hopeless({task: items})} or scores
+    return kept, tuple(task for task in scores if task not in kept)
 
 
 def _filled(scores: Scores, repeats: list[float]) -> Scores:

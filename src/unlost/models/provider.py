@@ -22,6 +22,7 @@ from unlost.text import split_reasoning
 FIRST_BACKOFF = 0.2
 LONGEST_BACKOFF = 20.0
 LONGEST_PAUSE = 600.0  # a server that asks for more has run out of quota, not of breath
+_MAYBE_BILLED = "a failed attempt may have been billed, and is not in the cost"
 _PATIENCE_WITH_RATE_LIMITS = 4  # times the usual retries: a rate limit passes, and says when
 
 _REASONING_NAMES = re.compile(
@@ -59,6 +60,7 @@ class Provider(ABC):
         self.options = options
         self.throttle = Throttle(options.concurrency)
         self.budget: Purse | None = None
+        self._first_call: asyncio.Future[ModelError | None] | None = None
 
     @property
     def endpoint(self) -> str:
@@ -93,7 +95,24 @@ class Provider(ABC):
         """Make one attempt; raise ModelError with the right fault if it fails."""
 
     async def complete(self, request: Request) -> Reply:
-        failures = 0
+        if not self.budget:
+            return await self._complete(request)
+        # Calls that are cut off are charged in full, so one goes ahead to see that the key and the name work.
+        if self._first_call:
+            if refusal := await asyncio.shield(self._first_call):
+                raise refusal
+            return await self._complete(request)
+        self._first_call, refusal = asyncio.get_running_loop().create_future(), None
+        try:
+            return await self._complete(request)
+        except ModelError as error:
+            refusal = error if error.fault == "fatal" else None
+            raise
+        finally:
+            self._first_call.set_result(refusal)
+
+    async def _complete(self, request: Request) -> Reply:
+        failures, billed = 0, False
         while True:
             try:
                 reply, seconds, cost = await self._attempt(request)
@@ -102,21 +121,12 @@ class Provider(ABC):
                 if self.has_side_effects or not self.worth_retrying(error, failures):
                     raise
                 await asyncio.sleep(backoff(error, failures))
-                failures += 1
+                failures, billed = failures + 1, billed or error.may_be_billed
         if record := request.context.recorder:
             role, sent = request.context.role, request.messages
+            notes = (*reply.notes, _MAYBE_BILLED) if billed and self.price else reply.notes
             record(
-                Call(
-                    role,
-                    self.spec.text,
-                    reply.usage,
-                    seconds,
-                    cost,
-                    failures,
-                    reply.notes,
-                    sent,
-                    reply.message,
-                )
+                Call(role, self.spec.text, reply.usage, seconds, cost, failures, notes, sent, reply.message)
             )
         return reply
 

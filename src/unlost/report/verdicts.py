@@ -98,6 +98,8 @@ def _sentence(check: Check) -> str:
     )
     if check.visible is not None:
         sentence += f" The smallest {check.name} that it could have seen is about {check.visible:.0f} points."
+    if check.left_out:
+        sentence += f" Left out, with nothing to lose: {', '.join(check.left_out)}."
     return sentence
 
 

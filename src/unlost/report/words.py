@@ -72,10 +72,13 @@ def parts(drop: Drop) -> list[str]:
     """What the drop is made of."""
     if not (drop.measurable and drop.wording and drop.turns):
         return []
-    return [
+    lines = [
         f"To the wording (full to concat) it {_loses(drop.wording)}.",
         f"To the turns (concat to sharded) it {_loses(drop.turns)}.",
     ]
+    if drop.turns.items < drop.items:
+        lines.append(f"Those two parts rest on only {count(drop.turns.items, 'item')}: the rest lack concat.")
+    return lines
 
 
 def cautions(results: Results) -> Iterator[str]:

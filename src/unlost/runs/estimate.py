@@ -1,7 +1,7 @@
 """What a run would take, worked out without calling anything."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
 import msgspec
@@ -10,7 +10,7 @@ from msgspec import Struct
 from unlost.chat import Usage
 from unlost.item import Item
 from unlost.runs.stage import Stage
-from unlost.simulation.conversation import Key
+from unlost.simulation.conversation import Key, Status
 from unlost.simulation.settings import PROMPTS, Setting, setting_named, system_prompt
 from unlost.simulation.user import SPARE_TURNS
 
@@ -36,8 +36,14 @@ class _Guess(Struct, frozen=True):
 _LOW, _HIGH = _Guess(4.5, long=False), _Guess(3.0, long=True)
 
 
-def estimate(stage: Stage, jobs: Iterable[list[Key]]) -> Estimate:
-    alike = Counter((key.model, key.item, key.setting, n > 0) for job in jobs for n, key in enumerate(job))
+def estimate(stage: Stage, jobs: Iterable[list[Key]], stored: Mapping[Key, Status]) -> Estimate:
+    def goes_on(key: Key) -> bool:
+        base = setting_named(key.setting).extends
+        return base is not None and stored.get(key._replace(setting=base), "error") != "error"
+
+    alike = Counter(
+        (key.model, key.item, key.setting, n > 0 or goes_on(key)) for job in jobs for n, key in enumerate(job)
+    )
     unpriced = tuple(spec for spec, provider in stage.pool.providers.items() if provider.price is None)
     calls, cost = (Counter[str](), Counter[str]()), [0.0, 0.0]
     for (model, item, setting, extends), times in alike.items():

@@ -47,7 +47,7 @@ class Plan(Struct, frozen=True):
             return Path(config.out).expanduser()
         name = re.sub(r"[^\w.]+", "-", re.split(r"[:/]", config.model[0].split("@")[0])[-1])[:40]
         return Path(
-            "runs", f"{name}-{digest(config.model, config.datasets, config.task, config.method())[:6]}"
+            "runs", f"{name}-{digest(config.model[0], config.datasets, config.task, config.method())[:6]}"
         )
 
     @property

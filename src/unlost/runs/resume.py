@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from itertools import chain, product
 from typing import Any
 
 from unlost.errors import InputError
@@ -39,24 +40,36 @@ class Backlog:
         self._facts["versions"] = self._merge("versions", versions, "the version of {}")
 
     def save(self, writer: Writer) -> None:
-        if not self._played:
-            writer.forget_errors()
-            self.statuses.clear()
         plan = self.stage.plan
         meta = {**self._facts, "config": plan.config, "release": version("unlost")}
-        writer.save_plan(meta, plan.items, self._planned or self._count_cells(writer))
+        writer.save_plan(meta, plan.items, self._planned or self._settle_cells(writer))
 
-    def _count_cells(self, store: Store) -> dict[CellKey, int]:
-        """For each cell that the plan touches: what the store holds, and what is asked for besides."""
-        tasks = {name: task for name, (task, _) in store.item_digests().items()}
-        tasks |= {item.id: item.task for item in self.stage.plan.items}
+    def _settle_cells(self, writer: Writer) -> dict[CellKey, int]:
+        """For each cell of the plan: what is scored, and what is asked for besides.
+
+        Failures that are no longer asked for are forgotten, or the run could never be complete. They stay in
+        a cell that has scores and that this plan leaves alone, since that cell is still unfinished.
+        """
+        plan, config = self.stage.plan, self.stage.plan.config
+        tasks = {name: task for name, (task, _) in writer.item_digests().items()}
+        tasks |= {item.id: item.task for item in plan.items}
 
         def cell(key: Key) -> CellKey:
             return key.model, key.strategy, tasks[key.item], key.setting
 
-        held = Counter(map(cell, self.statuses))
-        new = Counter(cell(key) for job in self for key in job if key not in self.statuses)
-        return {name: number + held[name] for name, number in new.items()}
+        scored = Counter(cell(key) for key, status in self.statuses.items() if status != "error")
+        asked, again = Counter[CellKey](), set()
+        for key in chain.from_iterable(self):
+            asked[cell(key)] += 1
+            if key in self.statuses and self._played:
+                again.add(key)
+        own = dict.fromkeys(product(config.model, config.strategy, plan.by_task(), config.settings))
+        failed = (key for key, status in self.statuses.items() if status == "error" and key not in again)
+        stale = [key for key in failed if cell(key) in own or not scored[cell(key)]]
+        writer.forget_errors(stale)
+        for key in stale:
+            del self.statuses[key]
+        return {name: number for name in own if (number := scored[name] + asked[name])}
 
     def _merge_facts(self) -> dict[str, Any]:
         stage = self.stage

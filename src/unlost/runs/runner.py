@@ -38,9 +38,10 @@ Watcher = Callable[[Progress], None]
 def dry_run(plan: Plan) -> Estimate:
     stage = Stage(plan)
     if not (plan.folder / FILE).exists():
-        return estimate(stage, plan.jobs())
+        return estimate(stage, plan.jobs(), {})
     with Store.read(plan.folder) as store:
-        return estimate(stage, Backlog(stage, store))
+        backlog = Backlog(stage, store)
+        return estimate(stage, backlog, backlog.statuses)
 
 
 async def run(plan: Plan, watch: Watcher) -> int:
@@ -57,13 +58,14 @@ async def run(plan: Plan, watch: Watcher) -> int:
 
 async def work_off(backlog: Backlog, executor: Executor, writer: Writer, watch: Watcher) -> int:
     if not backlog.size:
+        backlog.save(writer)  # it may ask for less than the last start did
         return 0
     budget, likely_cost = None, 0.0
     if (limit := backlog.stage.plan.config.budget) is not None:
         backlog.stage.pool.check_prices()
         budget = _open_budget(limit, writer)
-        # Until conversations have ended, assume the dearest.
-        likely_cost = max(estimate(backlog.stage, backlog).cost or [0.0]) / backlog.size
+        if backlog.stage.models:  # until conversations have ended, assume the dearest
+            likely_cost = max(estimate(backlog.stage, backlog, backlog.statuses).cost or [0.0]) / backlog.size
     try:
         async with opened(executor, budget):
             backlog.check_versions(executor.versions())

@@ -1,7 +1,7 @@
 """Write a run. There is one writer at a time, and each conversation is a transaction of its own."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
@@ -12,8 +12,8 @@ import msgspec
 from unlost.errors import InputError, RunStopped
 from unlost.item import Item
 from unlost.runs.ledger import AMOUNTS, Spend
-from unlost.runs.store import APPLICATION_ID, FILE, FORMAT, CellKey, Row, Store, check_format
-from unlost.simulation.conversation import Conversation
+from unlost.runs.store import APPLICATION_ID, FILE, FORMAT, WHERE_KEY, CellKey, Row, Store, check_format
+from unlost.simulation.conversation import Conversation, Key
 from unlost.text import digest
 
 LOCK = "run.lock"
@@ -58,12 +58,19 @@ class Writer(Store):
             # What was asked for before but never played, such as a mistyped model, is forgotten.
             self._db.execute("DELETE FROM items WHERE id NOT IN (SELECT item FROM conversations)")
             self._db.execute(
-                "DELETE FROM cells WHERE (model, strategy, task) NOT IN "
-                "(SELECT model, strategy, task FROM conversations)"
+                "DELETE FROM cells WHERE (model, strategy, task, setting) NOT IN "
+                "(SELECT model, strategy, task, setting FROM conversations)"
             )
             self._save_meta(meta)
             records = ((item.id, item.task, item_digest(item), _json(item.to_record())) for item in items)
-            self._db.executemany("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?)", records)
+            # An item with no score yet may have been mended.
+            self._db.executemany(
+                "INSERT INTO items VALUES (?, ?, ?, ?) ON CONFLICT (id) DO UPDATE "
+                "SET task = excluded.task, digest = excluded.digest, record = excluded.record "
+                "WHERE digest != excluded.digest AND id NOT IN "
+                "(SELECT item FROM conversations WHERE status != 'error')",
+                records,
+            )
             self._db.executemany(
                 "INSERT INTO cells VALUES (?, ?, ?, ?, ?) "
                 "ON CONFLICT (model, strategy, task, setting) DO UPDATE SET planned = excluded.planned",
@@ -92,12 +99,11 @@ class Writer(Store):
         with self._transaction():
             self._save_meta(values)
 
-    def forget_errors(self) -> None:
+    def forget_errors(self, keys: Collection[Key]) -> None:
+        failed = f"FROM conversations WHERE status = 'error' AND {WHERE_KEY}"
         with self._transaction():
-            self._db.execute(
-                "DELETE FROM transcripts WHERE id IN (SELECT id FROM conversations WHERE status = 'error')"
-            )
-            self._db.execute("DELETE FROM conversations WHERE status = 'error'")
+            self._db.executemany(f"DELETE FROM transcripts WHERE id IN (SELECT id {failed})", keys)
+            self._db.executemany(f"DELETE {failed}", keys)
 
     def _save_meta(self, values: Mapping[str, object]) -> None:
         rows = [(name, _json(value)) for name, value in values.items()]
