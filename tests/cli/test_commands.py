@@ -24,7 +24,7 @@ def test_a_run_prints_the_drop_and_report_prints_the_same(serve, sums, cli, tmp_
     assert "To the turns (concat to sharded) it loses 100.0 points" in done.stdout
     assert cli("report", "r").stdout == done.stdout
 
-    assert cli("report", "r", "--format", "json", "--out", "r.json").stdout == ""
+    assert cli("report", "r", "--out", "r.json").stdout == ""
     report = json.loads((tmp_path / "r.json").read_text())
     assert (report["format"], report["score"], report["protocol"]) == (1, "final", "fair")
     expected = {"model": spec, "strategy": "none", "task": "math", "setting": "sharded", "items": 4}

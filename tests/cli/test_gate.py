@@ -60,7 +60,7 @@ def test_a_committed_baseline_catches_a_regression_and_lets_noise_through(play, 
 
     play("noisy", slips)
     done = cli("gate", "noisy", "--baseline", "base.json")
-    assert done.returncode == 0
+    assert (done.returncode, done.stdout[:38]) == (0, "The gate passed, with 1 check unclear:")
     assert 10 < int(re.search(r"is about (\d+) points", " ".join(done.stdout.split()))[1]) < 40
     assert cli("gate", "noisy", "--baseline", "base.json", "--strict").returncode == 1
 
@@ -102,6 +102,7 @@ def test_an_empty_run_never_passes(play):
         (adder, {"repeats": 1}, {"max_unreliability": 50}, "at least two repeats"),
         (adder, {"settings": "sharded"}, {"max_drop": 50}, "lacks the setting full"),
         (adder, {}, {"max_drop": 50, "setting": "recap"}, "lacks the setting recap"),
+        (adder, {"limit": 7}, {"max_drop": 25}, "only a fall to 0"),
         (adder, {"limit": 2}, {"max_drop": 10}, "the limit cannot fail"),
     ],
 )

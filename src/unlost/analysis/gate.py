@@ -109,7 +109,7 @@ class _Checker:
     """The checks of one subject."""
 
     def __init__(self, subject: Subject, settings: Mapping[str, Scores], limits: Limits) -> None:
-        self._subject, self._limits = subject, limits
+        self._subject, self._limits, self._played = subject, limits, ", ".join(settings)
         self._scores, self._full = settings.get(limits.setting, {}), settings.get("full", {})
 
     def drop(self, limit: float) -> Check:
@@ -117,7 +117,7 @@ class _Checker:
         if self._limits.setting == "full":
             raise InputError("a drop is counted from full; give another --setting, such as sharded")
         if not self._full:
-            return replace(check, obstacle="the run lacks the setting full")
+            return replace(check, obstacle=f"the run lacks the setting full; it has {self._played}")
         return self._loss(check, self._full)
 
     def regression(self, base: Mapping[str, Scores], limit: float) -> Check:
@@ -146,7 +146,7 @@ class _Checker:
 
     def _obstacle(self) -> str | None:
         if not self._scores:
-            return f"the run lacks the setting {self._limits.setting}"
+            return f"the run lacks the setting {self._limits.setting}; it has {self._played}"
         if _hopeless(_with_something_to_lose(self._full or self._scores)[0]):
             where = "even in one message" if self._full else "in this setting"
             return f"it scores under {NOTHING_TO_LOSE:g} {where}"
@@ -163,7 +163,11 @@ class _Checker:
             return replace(check, outcome="unmeasurable", passed=False, obstacle=obstacle)
         if check.outcome == "beyond" or worst.low <= check.limit:
             return check
-        return replace(check, visible=min(worst.value, _visible(before, measured, check.limit)))
+        visible = _visible(before, measured, check.limit)
+        if check.outcome == "unclear" and visible >= worst.value:
+            few = f"on {count(measured.items, 'item')} only a fall to 0 would be seen"
+            return replace(check, outcome="unmeasurable", passed=False, obstacle=few)
+        return replace(check, visible=min(worst.value, visible))
 
     def _decide(self, check: Check, measured: Figure, worst: Figure | None) -> Check:
         check = replace(check, measured=measured)

@@ -17,7 +17,7 @@ INCOMPLETE = 3
 @contextmanager
 def resumable() -> Iterator[None]:
     """Whatever stops a run, say that nothing is lost."""
-    kept = "What has ended is stored, and the same command goes on from there."
+    kept = "What has ended is stored, and the next start goes on from there."
     try:
         yield
     except KeyboardInterrupt:
@@ -35,6 +35,12 @@ def finish_run(folder: Path) -> None:
     print(f"The run is in {folder}", file=sys.stderr)
     if not results.complete:
         raise typer.Exit(INCOMPLETE)
+
+
+def format_for(asked: str | None, out: Path | None) -> str:
+    """Without --format, the ending of --out decides."""
+    endings = {".json": "json", ".csv": "csv", ".md": "md", ".html": "html", ".htm": "html", ".xml": "junit"}
+    return asked or endings.get(out.suffix.lower() if out else "", "text")
 
 
 def write_out(text: str, out: Path | None, *, for_people: bool = False) -> None:

@@ -1,9 +1,10 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from unlost.cli.exits import GATE_FAILED, write_out
+from unlost.cli.exits import GATE_FAILED, format_for, write_out
 from unlost.cli.options import Out, Run, Score, Tasks, option, switch
 
 
@@ -25,7 +26,7 @@ def gate(
     score: Score = None,
     save_baseline: Annotated[Path | None, option("FILE", "If it passes, write its scores here.")] = None,
     junit: Annotated[Path | None, option("FILE", "Also write the checks as JUnit XML.")] = None,
-    format: Annotated[str, option("text|json|md|junit", "Default: text.")] = "text",
+    format: Annotated[str | None, option("text|json|md|junit", "Default: as --out ends, or text.")] = None,
     out: Out = None,
 ) -> None:
     """Exit with status 1 unless the run is complete, measurable and within these limits.
@@ -34,6 +35,7 @@ def gate(
     """
     from unlost import api
 
+    format = format_for(format, out)
     verdict = api.gate(
         run,
         max_drop=max_drop,
@@ -49,5 +51,7 @@ def gate(
     write_out(api.render(verdict, format=format), out, for_people=format == "text")
     if junit:
         write_out(api.render(verdict, format="junit"), junit)
+    if save_baseline:
+        print(f"{save_baseline} was {'written' if verdict.passed else 'not written'}.", file=sys.stderr)
     if not verdict.passed:
         raise typer.Exit(GATE_FAILED)

@@ -48,7 +48,7 @@ def load_items(
                 )
     if absent := set(tasks) - {item.task for item in items.values()}:
         where = ", ".join(datasets) or "the starter suite"
-        raise InputError(f"there are no {min(absent)} items in {where}; leave that task out")
+        raise InputError(f"there are no {min(absent)} items in {where}; name others with --task")
     return list(items.values())
 
 

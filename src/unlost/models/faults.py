@@ -110,7 +110,7 @@ def _classify(status: int, words: str, key_mend: str) -> tuple[Fault, str]:
         (
             status in (404, 405) or (ours and _MODEL.search(words)),
             "fatal",
-            "check the model's name and the URL",
+            "check the model's name and the URL, which for most servers ends in /v1",
         ),
         (status == 407, "fatal", "check the password of the proxy"),
         (300 <= status < 400, "fatal", "redirects are not followed, so give the final URL"),

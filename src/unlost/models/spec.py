@@ -27,7 +27,7 @@ class Spec(Struct, frozen=True):
         if not provider or not name:
             raise InputError(
                 f"{head!r} is not a model spec; write provider:NAME, such as openai:gpt-4o-mini, "
-                "openai:NAME@http://localhost:8000/v1 or local:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+                "openai:NAME@http://localhost:8000/v1, local:HUB_ID or python:module:function"
             )
         if _BARE_ADDRESS.search(name):  # not quoted, since it may hold a password
             model = head.partition("@")[0]

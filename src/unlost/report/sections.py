@@ -10,6 +10,7 @@ from unlost.report import experiments, failure_modes, words
 from unlost.report.document import Block, Points, Section, Table, table
 from unlost.report.words import figure, subject
 from unlost.runs.ledger import Spend
+from unlost.text import count
 
 _KS = (1, 2, 3, 5, 10)
 
@@ -56,7 +57,8 @@ def difference_table(differences: Sequence[Difference]) -> list[Block]:
 
 def _subjects(results: Results) -> Iterator[Section]:
     drops = {(drop.model, drop.strategy): drop for drop in results.drops}
-    for (model, strategy), cells in groupby(results.cells, lambda cell: (cell.model, cell.strategy)):
+    for (model, strategy), group in groupby(results.cells, lambda cell: (cell.model, cell.strategy)):
+        cells = list(group)
         rows = [
             (
                 *(cell.task, cell.setting, f"{cell.items:,}", f"{cell.conversations:,}"),
@@ -68,6 +70,8 @@ def _subjects(results: Results) -> Iterator[Section]:
         if drop := drops.get((model, strategy)):
             blocks.append(words.verdict(drop))
             blocks += [Points(parts)] if (parts := words.parts(drop)) else []
+        if crashes := sum(cell.crashes for cell in cells):
+            blocks.append(f"It crashed in {count(crashes, 'conversation')}; the last section says why.")
         version = f" (version {results.versions[model]})" if model in results.versions else ""
         yield Section("scores", subject(model, strategy) + version, blocks)
 

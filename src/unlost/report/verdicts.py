@@ -68,7 +68,7 @@ GATE_FORMATS: dict[str, Callable[[Gate], str]] = {
 def _document(verdict: Comparison | Gate) -> tuple[str, list[Section]]:
     scale = f"the {SCORES[verdict.score]}, 0-100, with [95% intervals]"
     if isinstance(verdict, Gate):
-        lead = f"The gate {'passed' if verdict.passed else 'FAILED'}. It reads {verdict.setting} and {scale}."
+        lead = f"{_headline(verdict)} It reads {verdict.setting} and {scale}."
         by_subject: dict[str, list[str]] = {}
         for check in verdict.checks:
             line = f"{'pass' if check.passed else 'FAIL'}: {_sentence(check)}"
@@ -82,6 +82,16 @@ def _document(verdict: Comparison | Gate) -> tuple[str, list[Section]]:
         ]
     parts.append(Section("cautions", "Bear in mind", _points(verdict.cautions)))
     return lead, [part for part in parts if part.blocks]
+
+
+def _headline(gate: Gate) -> str:
+    unclear = sum(check.outcome == "unclear" for check in gate.checks)
+    if gate.passed and unclear:
+        return (
+            f"The gate passed, with {count(unclear, 'check')} unclear: not shown to be beyond the limit, "
+            "nor within it. More items would tell, and --strict fails such a check."
+        )
+    return "The gate passed." if gate.passed else "The gate FAILED."
 
 
 def _points(lines: tuple[str, ...]) -> list[Block]:

@@ -14,7 +14,7 @@ FEW_REPEATS = 5
 
 SCORES = {"final": "final score (the last attempt)", "best": "best score (the best attempt)"}
 _COUNTS = {
-    "errors": ("conversation", "failed for reasons outside the model and left out of the scores"),
+    "errors": ("conversation", "left out of the scores, after a failure outside the model"),
     "missing": ("conversation", "not played yet"),
     "overflows": ("conversation", "outgrew the context, for a final score of 0"),
     "crashes": ("conversation", "crashed the agent, for a final score of 0"),
@@ -131,4 +131,4 @@ def _loses(lost: Figure) -> str:
         words = f"gains {figure(Figure(-lost.value, -lost.high, -lost.low, lost.items), unit=' points')}"
     else:
         words = f"loses {figure(lost, unit=' points')}"
-    return words if lost.clear else f"{words}, which may be chance"
+    return words if lost.clear or not round(lost.value, 1) else f"{words}, which may be chance"

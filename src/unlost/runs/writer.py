@@ -182,5 +182,5 @@ def _row(conversation: Conversation) -> Row:
         error=conversation.error,
         notes="\n".join(conversation.notes),
         flags=" ".join(conversation.signs.flags) if conversation.signs else "",
-        signs=conversation.signs and _json(conversation.signs),
+        signs=_json(conversation.signs) if conversation.signs else None,
     )

@@ -46,7 +46,7 @@ def unusable(item: Item, shards: Sequence[str]) -> Iterator[str]:
 
 def _count(shards: Sequence[str]) -> Iterator[str]:
     if len(shards) < MIN_SHARDS:
-        yield f"too few shards: {len(shards)}, and at least {MIN_SHARDS} are needed"
+        yield f"too few shards: it splits into {len(shards)}, and at least {MIN_SHARDS} are needed"
 
 
 def _leaked(item: Item, shards: Sequence[str]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from typing import Any, get_args
 
 from unlost.chat import Model
+from unlost.errors import HarnessError
 from unlost.item import Item
 from unlost.models.structured import BadAnswer, ask_json, object_schema
 from unlost.tasks.base import Task
@@ -54,7 +55,10 @@ async def ask_judge(model: Model, prompt: Prompts, task: Task, item: Item, reply
         return Verdict(kind, found)
 
     question = prompt("classify", goal=item.shards[0], reply=reply, answer=task.prompt("answer"))
-    return await ask_json(model, question, _SCHEMA, read)
+    try:
+        return await ask_json(model, question, _SCHEMA, read)
+    except BadAnswer as fault:
+        raise HarnessError(f"the judge model failed twice ({fault}); try a stronger --judge") from fault
 
 
 def quoted(quote: str, text: str) -> str | None:
