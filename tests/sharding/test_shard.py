@@ -51,6 +51,16 @@ def test_two_commands_lead_from_single_turns_to_a_report(crates, written, cli, s
     assert "6/6 conversations" in run.stderr
 
 
+def test_a_goal_that_is_listed_as_a_fact_too_is_told_once(crates, written, shard, serve):
+    def twice(body):
+        split = json.loads(splitter(body))
+        return json.dumps(split | {"facts": [*split["facts"], split["goal"]]})
+
+    crates(1)
+    shard(serve(twice).spec())
+    assert len(written()["c0"]["shards"]) == 3
+
+
 def test_a_model_is_told_its_fault_once_and_then_rejected(crates, written, shard, serve, capsys):
     def careless(body):
         learns = "100" in request_of(body) and len(body["messages"]) > 1

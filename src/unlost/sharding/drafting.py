@@ -32,29 +32,33 @@ For each excerpt, write a message that says the same and can be understood alone
 Keep every number, name and quoted text, and add nothing. Reply in JSON.
 
 Request: List the titles of books printed in Oslo that have no index, newest first.
-{"goal": {"excerpt": "List the titles of books", "message": "List the titles of books."}, "facts": [\
-{"excerpt": "printed in Oslo", "message": "Only books printed in Oslo."}, \
+{"facts": [{"excerpt": "printed in Oslo", "message": "Only books printed in Oslo."}, \
 {"excerpt": "that have no index", "message": "The books must have no index."}, \
-{"excerpt": "newest first", "message": "Put the newest first."}]}
+{"excerpt": "newest first", "message": "Put the newest first."}], \
+"goal": {"excerpt": "List the titles of books", "message": "List the titles of books."}}
 
-Request: Mina packs 6 boxes. Each holds 14 pears and weighs 3 kg. How many pears in all will she have left \
-if she sells half of them?
-{"goal": {"excerpt": "How many pears in all will she have left", \
-"message": "How many pears in all will Mina have left?"}, "facts": [\
-{"excerpt": "Mina packs 6 boxes.", "message": "Mina packs 6 boxes."}, \
+Request: Mina packs 6 boxes. Each holds 14 pears, which she sells for $2 each. \
+How much in all will she earn from them?
+{"facts": [{"excerpt": "Mina packs 6 boxes.", "message": "Mina packs 6 boxes."}, \
 {"excerpt": "Each holds 14 pears", "message": "Each box holds 14 pears."}, \
-{"excerpt": "and weighs 3 kg.", "message": "Each box weighs 3 kg."}, \
-{"excerpt": "if she sells half of them?", "message": "Mina sells half of the pears."}]}
+{"excerpt": "which she sells for $2 each.", "message": "Mina sells the pears for $2 each."}], \
+"goal": {"excerpt": "How much in all will she earn from them?", \
+"message": "How much in all will Mina earn from the pears?"}}
 
 Request: """
 _PIECE = object_schema(excerpt={"type": "string"}, message={"type": "string"})
-_SCHEMA = object_schema(goal=_PIECE, facts={"type": "array", "items": _PIECE})
+_SCHEMA = object_schema(facts={"type": "array", "items": _PIECE}, goal=_PIECE)
 _FAULTS_TOLD = 3
 
 
 class _Split(msgspec.Struct):
     goal: Piece
     facts: list[Piece]
+
+    def pieces(self) -> list[Piece]:
+        """Goal first. A model that copies its way through the request may list the goal as a fact too."""
+        asked = self.goal.excerpt.rstrip(" .?")
+        return [self.goal, *(fact for fact in self.facts if fact.excerpt.rstrip(" .?") != asked)]
 
 
 def draft_by_rules(entry: Entry) -> Entry:
@@ -74,7 +78,7 @@ async def draft_by_model(entry: Entry, provider: Provider, config: Config) -> En
             split = msgspec.convert(answer, _Split)
         except msgspec.ValidationError as error:
             raise BadAnswer(f"the JSON has the wrong shape ({error})") from None
-        latest = _drafted(entry, spec, [split.goal, *split.facts])
+        latest = _drafted(entry, spec, split.pieces())
         if latest.faults:
             raise BadAnswer("; ".join(latest.faults[:_FAULTS_TOLD]))
         return latest
