@@ -30,6 +30,10 @@ def slips(body):
     return forgetful(body) if 100 in numbers_told(body) else adder(body)
 
 
+def half_lost(body):
+    return forgetful(body) if min(numbers_told(body), default=0) % 2 else adder(body)
+
+
 def test_a_drop_beyond_the_limit_fails_with_status_1_and_junit(play, cli, tmp_path):
     play("lost", forgetful)
     done = cli("gate", "lost", "--max-drop", 20, "--junit", "out/junit.xml")
@@ -102,7 +106,7 @@ def test_an_empty_run_never_passes(play):
         (adder, {"repeats": 1}, {"max_unreliability": 50}, "at least two repeats"),
         (adder, {"settings": "sharded"}, {"max_drop": 50}, "lacks the setting full"),
         (adder, {}, {"max_drop": 50, "setting": "recap"}, "lacks the setting recap"),
-        (adder, {"limit": 7}, {"max_drop": 25}, "only a fall to 0"),
+        (half_lost, {"limit": 8}, {"max_drop": 25}, "only a fall to 0"),
         (adder, {"limit": 2}, {"max_drop": 10}, "the limit cannot fail"),
     ],
 )

@@ -8,7 +8,7 @@ from rich.text import Text
 
 
 class LiveBar(progress.Progress):
-    def __init__(self, unit: str) -> None:
+    def __init__(self, unit: str, total: int) -> None:
         self._detail = ""
         super().__init__(
             progress.BarColumn(),
@@ -21,7 +21,7 @@ class LiveBar(progress.Progress):
             speed_estimate_period=300,
             redirect_stdout=False,
         )
-        self._task = self.add_task(unit)
+        self._task = self.add_task(unit, total=total)
         self.start()
 
     def show(self, done: int, total: int, detail: str) -> None:

@@ -29,7 +29,7 @@ def bar(unit: str) -> Iterator[Callable[[int, int, Callable[[], str]], None]]:
         if display is None:
             from unlost.report.live_bar import LiveBar
 
-            display = LiveBar(unit)
+            display = LiveBar(unit, total)
         display.show(done, total, detail())
 
     try:
