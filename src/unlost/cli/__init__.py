@@ -1,5 +1,6 @@
 """The `unlost` command. Each module is one subcommand, and imports the library only when it runs."""
 
+import gc
 import io
 import os
 import signal
@@ -83,6 +84,7 @@ def main() -> None:
     # A scheduler's request to stop is handled like Ctrl-C, by whichever handler is in place then.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    gc.set_threshold(50_000)  # a run makes many objects and few cycles
     try:
         app(arguments, prog_name="unlost")
     except Exception as error:

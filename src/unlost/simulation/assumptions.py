@@ -155,7 +155,7 @@ def _value(written: str) -> float:
 
 
 def _round(value: float) -> float:
-    return round(value, 6)
+    return (value * 1e6 + 0.5) // 1 / 1e6  # several times faster than round(value, 6)
 
 
 def _letters(text: str) -> str:

@@ -29,8 +29,8 @@ _SENTENCE_END = re.compile(r"[.!?](?<!\b[MD][rs]\.)(?<!Mrs\.)(?<!\.[a-z]\.)[*_\"
 # The other patterns read the reply in lower case.
 _DECLARATION = re.compile(
     r"\\boxed\{|#### (?=\S+\s*\Z)"
-    r"|(?<!earlier )(?<!previous )(?<!original )(?<!last )"
-    r"answer(?:[*\"]*:| =| of(?= \W*\d)| is\b| remains\b| would be\b| will be\b)[ :*]*+"
+    r"|answer(?<!earlier answer)(?<!previous answer)(?<!original answer)(?<!last answer)"
+    r"(?:[*\"]*:| =| of(?= \W*\d)| is\b| remains\b| would be\b| will be\b)[ :*]*+"
     r"(?:\s++(?=[^a-z=\n]++[a-z]*+[.*]*+(?:\n|\Z)))?"  # a bare number on the next line
 )
 _CORRECTION = re.compile(r"\b(?:wait|actually|(?<!common )mistake|correction|incorrect|wrong)\b")
@@ -85,7 +85,8 @@ def judge_reply(text: str, context: Context) -> Verdict:
     if number := lone_number(text):
         return Verdict("answer_attempt", number[0])
     text = text[-MAX_CHARS:].replace("İ", "I")  # the one letter that lower() makes longer
-    text = _ITALICS.sub(r"\2", text)  # or the star would read as "times"
+    if "*" in text or "_" in text:
+        text = _ITALICS.sub(r"\2", text)  # or the star would read as "times"
     lower = text.lower()
     if result := _declared(text, lower, context):
         hedged = lower.endswith((" or ", " or $"), 0, result.start)
