@@ -35,6 +35,7 @@ class Pages:
             self._folder, self._score = browser.folder.resolve(), choose_score(browser, score)
         self._final = self._score == "final"
         preload("list.html", "conversation.html", "page.html", "transcript.html")
+        self.listing({})  # a large run takes a while to come off the disk, the first time
 
     def listing(self, query: Mapping[str, str]) -> str:
         wanted, asked = _wanted(query), query.get("page") or "1"
