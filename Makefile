@@ -9,8 +9,9 @@ demo: $(BIN)/uv
 	$(SYNC) --no-dev --extra local
 	$(BIN)/unlost run --config examples/demo.toml
 
+# Many tests start the command anew, which takes twice as long where Python may not cache its bytecode.
 test: dev
-	$(BIN)/pytest
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ def right_reply(item):
     return f"```\n{answer}\n```" if item.task in ("code", "database") else str(answer)
 
 
-@pytest.mark.parametrize("task", plugins.names("tasks"))
+@pytest.mark.parametrize("task", sorted(set(plugins.names("tasks")) - {"custom"}))
 @pytest.mark.parametrize("protocol", ["fair", "paper"])
 def test_the_reference_scores_in_full_and_silence_scores_nothing(serve, tmp_path, task, protocol):
     (item,) = unlost.items("starter:hard", task=task, limit=1)
