@@ -124,7 +124,7 @@ class Provider(ABC):
                 failures, billed = failures + 1, billed or error.may_be_billed
         if record := request.context.recorder:
             role, sent = request.context.role, request.messages
-            notes = (*reply.notes, _MAYBE_BILLED) if billed and self.price else reply.notes
+            notes = (*reply.notes, _MAYBE_BILLED) if billed and self.dearest_cost(request) else reply.notes
             record(
                 Call(role, self.spec.text, reply.usage, seconds, cost, failures, notes, sent, reply.message)
             )
