@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from unlost import Message, Reply, ToolCall
 
 ROLE = "You are a shop's support agent. Reply briefly. If a fact that you need is missing, ask for it."
-HOW = 'Reply with only a call of this function, with the values filled in, like f(size=3, color="red"):'
+HOW = "You turn a customer's request into a Python call. Reply with only the call, with its values filled in:"
 
 # Each tool's parameters, and the word that brings it up. A small model does better with fewer tools in view.
 TOOLS = {
@@ -41,8 +41,8 @@ class Desk:
 def briefed(messages):
     """The conversation under one system message, which holds the desk's role and its tools."""
     said = " ".join(message.text for message in messages if message.role == "user").lower()
-    tools = [f"{name}({', '.join(names)})" for name, (names, cue) in TOOLS.items() if cue in said]
-    lines = [ROLE, HOW, *tools] if tools else [ROLE]
+    tools = [f"{name}({'=..., '.join(names)}=...)" for name, (names, cue) in TOOLS.items() if cue in said]
+    lines = [HOW, *tools] if tools else [ROLE]
     lines += [message.text for message in messages if message.role == "system"]
     return (Message("system", "\n".join(lines)), *(each for each in messages if each.role != "system"))
 
