@@ -17,7 +17,7 @@ from unlost.protocols import PROTOCOLS
 from unlost.runs.ledger import Spend
 from unlost.runs.store import CellKey, Store
 from unlost.simulation.conversation import Conversation
-from unlost.simulation.settings import SETTINGS
+from unlost.simulation.settings import setting_rank
 
 
 class Note(Struct, frozen=True):
@@ -119,8 +119,5 @@ def choose_score(store: Store, asked: Score | None) -> Score:
 def _in_order(keys: list[CellKey]) -> list[CellKey]:
     """Models, strategies and tasks as they were first named; settings from easiest to hardest."""
     ranks = [list(dict.fromkeys(key[part] for key in keys)) for part in range(4)]
-    bases = [*SETTINGS, *ranks[3]]
-    ranks[3].sort(
-        key=lambda name: bases.index(base if (base := name.partition(":")[0]) in SETTINGS else name)
-    )
+    ranks[3].sort(key=setting_rank)
     return sorted(keys, key=lambda key: [rank.index(name) for rank, name in zip(ranks, key, strict=True)])

@@ -12,6 +12,7 @@ import msgspec
 from unlost.errors import InputError
 from unlost.item import Item
 from unlost.runs.ledger import Spend
+from unlost.runs.sqlite import check_marks
 from unlost.simulation.conversation import Conversation, Key, Status
 
 FORMAT = 1
@@ -106,12 +107,4 @@ class Store:
 
 
 def check_format(database: sqlite3.Connection, path: Path) -> None:
-    application, version = (
-        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
-    )
-    if application != APPLICATION_ID:
-        raise InputError(f"{path} is not a run of unlost; name another folder")
-    if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade unlost"
-        )
+    check_marks(database, path, APPLICATION_ID, FORMAT, "is not a run of unlost; name another folder")

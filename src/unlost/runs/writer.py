@@ -2,16 +2,17 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
-from unlost.errors import InputError, RunStopped
+from unlost.errors import InputError
 from unlost.item import Item
 from unlost.runs.ledger import AMOUNTS, Spend
+from unlost.runs.sqlite import transaction
 from unlost.runs.store import APPLICATION_ID, FILE, FORMAT, WHERE_KEY, CellKey, Row, Store, check_format
 from unlost.simulation.conversation import Conversation, Key
 from unlost.text import digest
@@ -109,13 +110,8 @@ class Writer(Store):
         rows = [(name, _json(value)) for name, value in values.items()]
         self._db.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        try:
-            with self._db:
-                yield
-        except sqlite3.OperationalError as error:
-            raise RunStopped(f"cannot write to {self.folder / FILE} ({error}); free some space") from None
+    def _transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db, self.folder / FILE)
 
     def _finish(self, lock: sqlite3.Connection, new_folder: bool) -> None:
         unplanned = self.meta("config") is None

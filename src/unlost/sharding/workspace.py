@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ import msgspec
 
 from unlost.errors import InputError, RunStopped
 from unlost.item import Item
+from unlost.runs.sqlite import check_marks, transaction
 from unlost.runs.writer import item_digest
 from unlost.sharding.entry import Entry
 
@@ -124,13 +125,8 @@ class Workspace:
             )
         return found
 
-    @contextmanager
-    def _transaction(self) -> Iterator[None]:
-        try:
-            with self._db:
-                yield
-        except sqlite3.OperationalError as error:
-            raise RunStopped(f"cannot write to {self.folder / _FILE} ({error}); free some space") from None
+    def _transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._db, self.folder / _FILE)
 
 
 def _folder(out: Path) -> Path:
@@ -145,13 +141,6 @@ def _set_up(database: sqlite3.Connection, path: Path) -> None:
     database.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
     if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
         database.executescript(_SCHEMA)
-    application, version = (
-        database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")
-    )
-    if application != _APPLICATION_ID:
-        raise InputError(f"{path} was not written by `unlost shard`; choose another --out")
-    if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, and this release reads up to {FORMAT}; upgrade unlost"
-        )
+    stranger = "was not written by `unlost shard`; choose another --out"
+    check_marks(database, path, _APPLICATION_ID, FORMAT, stranger)
     database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")

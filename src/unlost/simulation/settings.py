@@ -150,6 +150,12 @@ def setting_named(name: str) -> Setting:
     return replace(setting, extends=":".join([setting.extends, *parameters])) if setting.extends else setting
 
 
+def setting_rank(setting: str) -> int:
+    """Sorts settings from full to snowball, and another harness's last."""
+    base = setting.partition(":")[0]
+    return list(SETTINGS).index(base) if base in SETTINGS else len(SETTINGS)
+
+
 async def next_turn(setting: Setting, scene: Scene, turns: Sequence[Turn]) -> Turn | None:
     """What the setting tells next. After that, a yes to an assistant that asks, if the item allows it."""
     telling = [turn for turn in turns if not turn.confirms]

@@ -9,7 +9,7 @@ from unlost.analysis.drops import Drop
 from unlost.analysis.intervals import Figure
 from unlost.analysis.results import Results
 from unlost.report import words
-from unlost.report.kit import setting_rank
+from unlost.simulation.settings import setting_rank
 
 
 class Verdict(Struct, frozen=True):

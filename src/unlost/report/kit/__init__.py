@@ -11,7 +11,6 @@ from markupsafe import Markup, escape
 
 from unlost.report import words
 from unlost.report.failure_modes import FLAGS
-from unlost.simulation.settings import SETTINGS
 from unlost.text import count
 
 _SHEETS = ("base", "report", "charts", "transcript", "viewer")
@@ -39,12 +38,6 @@ def content_policy() -> str:
     return (
         f"default-src 'none'; style-src 'sha256-{style}'; img-src data:; base-uri 'none'; form-action 'self'"
     )
-
-
-def setting_rank(setting: str) -> int:
-    """Sorts settings from full to snowball, and another harness's last."""
-    base = setting.partition(":")[0]
-    return list(SETTINGS).index(base) if base in SETTINGS else len(SETTINGS)
 
 
 @cache

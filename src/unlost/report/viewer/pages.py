@@ -13,9 +13,10 @@ from unlost.analysis.scores import Score
 from unlost.errors import InputError
 from unlost.report import words
 from unlost.report.failure_modes import FLAGS
-from unlost.report.kit import preload, render, setting_rank
+from unlost.report.kit import preload, render
 from unlost.report.kit.transcript import Room, counterpart, side_by_side
 from unlost.runs.browse import FILTERS, OUTCOMES, Browser, Entry
+from unlost.simulation.settings import setting_rank
 from unlost.text import choices, one_line
 
 PAGE = 50
