@@ -399,3 +399,16 @@ def test_ctrl_c_does_not_wait_for_a_stuck_call_and_tears_down(write, tmp_path):
         finally:
             process.kill()
     assert process.returncode == 3 and "torn down" in rest and "Traceback" not in rest
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_is_noticed_when_it_lands_on_another_thread(write, tmp_path):
+    agent = write("""
+        import signal, time
+        def agent(messages):
+            time.sleep(0.2)  # until the event loop has gone to sleep
+            signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+            threading.Event().wait()
+    """)
+    command = [sys.executable, "-m", "unlost", *map(str, agent.command("--concurrency", 1))]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=60, check=False).returncode == 3
