@@ -37,7 +37,7 @@ async def test_an_order_comes_before_its_requirements():
     assert await sent(*texts) == ["Write a function to tidy names. It should skip empty strings."]
 
 
-@pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 3)])
+@pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 7)])
 async def test_a_call_that_only_mends_a_guess_goes_with_it(function, messages):
     texts = ["the garden is a mess", "hire_gardener(town='Paris', hours=1)"]
     texts += ["it is in Leeds", "hire_gardener('Leeds', 1)", "for 3 hours", f"{function}('Leeds', 3)"]

@@ -6,10 +6,12 @@ from itertools import pairwise
 
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.revisions import sequel
 
 _WINDOW = 8
 _REPLY_READ = 4000
-_ARGUMENT = re.compile(r"""[=(:] ?\[?["']?(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
+# Only literals: a bare name is a variable, in code that the user has asked for.
+_ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
 
 
 def window(turns: Sequence[Reading], index: int) -> Sequence[Reading]:
@@ -34,6 +36,7 @@ def features(earlier: Sequence[Reading], turn: str) -> set[str]:
     told = _share(sum([each.shape in ("statement", "fragment") for each in before[1:]]), len(before) - 1)
     goes_on = said.goes_on
     whole = bool(said.numbers) and shape in ("quantity", "question")
+    linked = is_linked(earlier, turn)
     return {
         "bias",
         *[f"w {token}" for token in said.tokens],
@@ -62,7 +65,9 @@ def features(earlier: Sequence[Reading], turn: str) -> set[str]:
         f"first {first}",
         f"unfinished {is_unfinished(earlier)} {shape} {form in ATTEMPTS}",
         f"parallel {said.opener in (before[0].opener, before[-1].opener)} {shape} {overlap}",
-        f"linked {is_linked(earlier, turn)} {shape} {form in ATTEMPTS}",
+        f"linked {linked} {shape} {form in ATTEMPTS}",
+        f"dependent {said.is_dependent} {linked} {said.asks} {form in ATTEMPTS}",
+        f"sequel {sequel(earlier)} {before[-1].asks} {said.asks}",
     }
 
 

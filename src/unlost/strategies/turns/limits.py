@@ -136,6 +136,8 @@ def can_go(earlier: Sequence[Reading], turn: str) -> bool:
     form, said = earlier[-1].form, read(turn)
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
+        # A question that was answered by calculating asks for a quantity, however it is put.
+        is_a_sum = is_a_sum or (earlier[0].said.shape == "question" and not said.asks)
         return is_a_sum and not _OFFERS.found_in(reply[:400].lower())
     if form == "lacks":  # "about 12" needs its question
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
@@ -164,5 +166,8 @@ def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:
     """Whether the user speaks of a code or a variable, such as total_price, that only the reply has."""
-    names = [name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in earlier[-1].reply.lower()]
+    last = earlier[-1]
+    names = {name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in last.reply.lower()}
+    if last.form == "call":  # the functions were there before it
+        names -= last.subjects
     return any(all(name not in each.text.lower() for each in earlier) for name in names)

@@ -8,6 +8,7 @@ from unlost.strategies.turns.limits import can_go
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.revisions import is_piecemeal
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -47,10 +48,14 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
     is_tied = form in ATTEMPTS and is_linked(earlier, turn)
     # What asks for nothing can hardly open a request, least of all while the last one lacks facts.
     is_a_fact = form in ATTEMPTS and not said.asks
+    # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
+    brings_a_fact = is_tied or said.is_dependent or said.has_a_value
     # A call with values that nobody gave is a guess on its face, if the request was vague from the start.
     is_made_up = form == "call" and is_unfinished(earlier) and is_unfinished(earlier[:1])
-    if is_made_up and is_a_fact and odds.reacts < _LIKELY and can_go(earlier, turn):
+    if _is_another_piece(odds, earlier, said) and can_go(earlier, turn):
         return Verdict("replaces", True)
+    if is_made_up and is_a_fact and odds.reacts < _LIKELY and can_go(earlier, turn):
+        return Verdict("replaces", brings_a_fact or len(earlier) == 1)
     if odds.replaces + odds.adds < (_SAME_IF_TIED if is_tied else _SAME):
         if odds.reacts >= _SURE:
             return Verdict("reacts", True)
@@ -59,8 +64,21 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
         is_new = odds.new > (_NEW_IF_TIED if is_tied or is_a_fact else _LIKELY)
         return Verdict("new", odds.new + odds.reacts >= _SURE) if is_new else Verdict("unclear", False)
     if odds.replaces > _LIKELY and (is_tied or is_a_fact) and can_go(earlier, turn):
-        return Verdict("replaces", odds.replaces >= _SURE_OF_A_GUESS)
+        return Verdict("replaces", brings_a_fact and odds.replaces >= _SURE_OF_A_GUESS)
     return Verdict("adds", odds.adds >= _SURE)
+
+
+def _is_another_piece(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
+    """Whether a request that has been coming in pieces gets one more. Code is as often under review."""
+    if earlier[-1].form == "program" or odds.adds >= _LIKELY or not is_piecemeal(earlier):
+        return False
+    shares = shares_a_word(earlier, said)
+    if said.asks:
+        return odds.replaces > _LIKELY and (shares or said.says_also)
+    if shares:  # it speaks in the user's own terms, so it can be read without the reply
+        return odds.new < _NEW_IF_TIED and odds.reacts < _SURE
+    is_a_piece = said.is_dependent or said.goes_on or (said.has_a_value and odds.replaces > _LIKELY)
+    return is_a_piece and odds.new < _NEW_IF_TIED and odds.reacts < _LIKELY
 
 
 def _goes_on_anyway(

@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 from unlost.language import literals
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.replies import Form, form_of
+from unlost.strategies.turns.replies import Form, form_of, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
 READ = 400  # characters of a turn; the rest is mostly pasted text
 _SIZES = (3, 8, 16, 30)  # tokens
 _TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+(?:[.,:]\d+)*|[?!](?!['\"\w])|[=\[]")
+_VALUE = re.compile(r"""\d|[a-z] [A-Z]\w|(?<!\w)["'“‘]\w""")
 _SENTENCE_START = re.compile(r"[.!?,]\s+(?:please )?(\w+)")
 _QUANTITY = re.compile(
     r"\bhow (?:many|much|long|old|far|fast|tall|big|high|heavy|often)\b"
@@ -43,6 +44,11 @@ _GOES_ON = _words(
     "also too plus additionally include add forgot actually mention ensure sure should must only"
 )
 _POINTS = _words("it them these those they their its he she his her")
+# What opens with one of these is a piece of some other sentence.
+_DEPENDENT = _words(
+    "about above after as at before below between by during except excluding for from in including into no "
+    "not nothing of on only over per since to under until up using with within without"
+)
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
 _POLITE = _words("can could would will")
@@ -63,6 +69,7 @@ class Said(NamedTuple):
     shape: Shape
     stems: frozenset[str]
     numbers: frozenset[str]
+    has_a_value: bool  # a number, a name or quoted text
     asks_quantity: bool
     orders_an_action: bool
     size: int  # from 0 to 4
@@ -80,6 +87,10 @@ class Said(NamedTuple):
         return not _GOES_ON.isdisjoint(self.tokens)
 
     @property
+    def is_dependent(self) -> bool:
+        return self.opener in _DEPENDENT or self.tokens[:1] in (("just",), ("but",), ("and",))
+
+    @property
     def has_a_pronoun(self) -> bool:
         return not _POINTS.isdisjoint(self.tokens)
 
@@ -94,6 +105,7 @@ def read(text: str) -> Said:
 
 @lru_cache(maxsize=4096)  # each request brings the earlier turns again
 def _read(text: str) -> Said:
+    has_a_value = bool(_VALUE.search(text))
     text = text.lower().replace("’", "'")
     found = _TOKEN.findall(text)
     tokens = tuple(["#" if token[0].isdigit() else token for token in found])
@@ -114,7 +126,7 @@ def _read(text: str) -> Said:
     numbers = frozenset([token for token in found if token[0].isdigit()])
     orders = bool(_ORDER.search(text))
     stems, size = frozenset(literals.keywords(text)), bisect_left(_SIZES, len(tokens))
-    return Said(tokens, opener, shape, stems, numbers, asks_quantity, orders, size)
+    return Said(tokens, opener, shape, stems, numbers, has_a_value, asks_quantity, orders, size)
 
 
 class Reading:
@@ -130,3 +142,7 @@ class Reading:
     @cached_property
     def form(self) -> Form:
         return form_of(self.reply)
+
+    @cached_property
+    def subjects(self) -> frozenset[str]:
+        return subjects_of(self.reply, self.form)

@@ -38,7 +38,11 @@ _PROGRAM = re.compile(
     r"|\b(?:def|function|class) \w*[(:]|\) ?(?:=>|\{)"
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}[\w.]+\(.*\)\W{0,3}$|"(?:arguments|parameters)":')
-_FUNCTION = re.compile(r'\b\w++(?=\()|(?<="name": ")\w+')
+_SUBJECTS: dict[Form, re.Pattern[str]] = {
+    "call": re.compile(r'\b\w++(?=\()|(?<="name": ")\w+'),
+    "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(\w+)"),
+    "program": re.compile(r"\b(?:def|function|class) (\w+)"),
+}
 _CALCULATION = re.compile(
     r"=[\s*$\\(-]{0,6}(?:\d|frac)|\d ?[*×÷+] ?\$?\d|boxed|answer(?: is|:)[\s:*$]{0,6}-?\d"
 )
@@ -122,9 +126,10 @@ def _form_of(reply: str) -> Form:
     return "label" if len(text.split(maxsplit=3)) <= 3 or text.startswith(("{", "[", "```json")) else "prose"
 
 
-def called_in(reply: str) -> set[str]:
-    """The names of the functions that a reply calls in text."""
-    return set(_FUNCTION.findall(reply[:_EDGE]))
+def subjects_of(reply: str, form: Form) -> frozenset[str]:
+    """The functions that an attempt calls or defines, or the tables that it reads."""
+    pattern = _SUBJECTS.get(form)
+    return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
 
 
 def _is_a_number(text: str) -> bool:

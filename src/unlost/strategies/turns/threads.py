@@ -13,7 +13,8 @@ from unlost.strategies.turns import limits
 from unlost.strategies.turns.features import is_linked, window
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
-from unlost.strategies.turns.replies import ATTEMPTS, called_in
+from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.revisions import sequel
 
 Classifier = Callable[[Sequence[Reading], str], Awaitable[Verdict]]
 """What a turn does, given the exchanges before it."""
@@ -50,6 +51,12 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         if a_job_a_turn and before.form not in ("program", "call", "query", "lacks"):
             break
         move, sure = await classify(earlier, turn.text)
+        # Where the turn's words leave doubt, the reply that it got settles it.
+        since = sequel([*earlier, turn])
+        if not sure and since == "departs":
+            break
+        if not sure and since == "revises" and move == "new":
+            move = "unclear"
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
@@ -62,36 +69,18 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         if at == newest:
             is_guess = move == "replaces" and sure
         else:
-            is_remade = (
-                before.form == "call" == turn.form and move != "reacts" and limits.can_go(earlier, turn.text)
-            )
+            is_remade = since == "revises" and move != "reacts" and limits.can_go(earlier, turn.text)
             is_guess = move == "replaces" or is_remade
         if is_guess and _can_be_joined(before, turn):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
-    if _guessed_again(thread, turns):
-        thread.guesses.add(thread.turns[-2])
     return thread
 
 
 def _can_be_joined(before: Reading, turn: Reading) -> bool:
     """Whether only words stand between the two turns, and the later one holds nothing else."""
     return not before.exchange.pinned and not has_media(turn.exchange.said)
-
-
-def _guessed_again(thread: Thread, turns: Sequence[Reading]) -> bool:
-    """Whether the newest reply only mends a call that was a guess, and the user goes on giving facts.
-
-    Small models copy such a call, whatever is restated after it.
-    """
-    if len(thread.turns) < 3 or thread.turns[-3] not in thread.guesses:
-        return False
-    first, again, turn = (turns[index] for index in thread.turns[-3:])
-    if not _can_be_joined(again, turn) or turn.said.asks:
-        return False
-    is_mended = first.form == again.form == "call" and called_in(first.reply) == called_in(again.reply)
-    return is_mended and limits.can_go(window(turns, thread.turns[-2] + 1), turn.text)
 
 
 async def _resumed(turns: Sequence[Reading], at: int, classify: Classifier) -> int:
