@@ -34,16 +34,14 @@ def agent(args: argparse.Namespace) -> Iterator[Options]:
 def auto(args: argparse.Namespace) -> Iterator[Options]:
     for task in args.task:
         how = on_task(args, task, "auto") | {"data": "starter:auto", "limit": args.limit or 20}
-        yield how | {"settings": "full,concat,sharded"}
-        yield how | {"settings": "sharded", "strategy": args.strategy}
+        yield from without_and_with(args, how, "full,concat,sharded")
 
 
 def paper(args: argparse.Namespace) -> Iterator[Options]:
     for task in args.task:
         how = on_task(args, task, "paper") | {"data": args.paper, "limit": args.limit}
         how |= {"spider_dir": args.spider_dir} if task == "database" else {}
-        yield how | {"settings": "full,sharded"}
-        yield how | {"settings": "sharded", "strategy": args.strategy}
+        yield from without_and_with(args, how, "full,sharded")
 
 
 def harm(args: argparse.Namespace) -> Iterator[Options]:
@@ -59,6 +57,12 @@ def harm(args: argparse.Namespace) -> Iterator[Options]:
         }
 
 
+def without_and_with(args: argparse.Namespace, how: Options, settings: str) -> Iterator[Options]:
+    yield how | {"settings": args.settings or settings}
+    if args.strategy:
+        yield how | {"settings": "sharded", "strategy": args.strategy}
+
+
 def on_task(args: argparse.Namespace, task: str, items: str) -> Options:
     return {"task": task, "out": args.out / f"{args.model}-{items}-{task}", "max_tokens": MAX_TOKENS[task]}
 
@@ -69,7 +73,8 @@ def main() -> None:
     parser.add_argument("stage", choices=stages)
     parser.add_argument("model", choices=MODELS)
     parser.add_argument("--task", nargs="+", choices=MAX_TOKENS, default=list(MAX_TOKENS))
-    parser.add_argument("--strategy", nargs="+", default=["consolidate"])
+    parser.add_argument("--strategy", nargs="*", default=["consolidate"], help="Leave it empty for no strategy.")
+    parser.add_argument("--settings", help="Those to play without a strategy, if not the stage's own.")
     parser.add_argument("--limit", type=int, help="Items for each task.")
     parser.add_argument("--paper", default="paper", help="A file of the paper's items, if not all of them.")
     parser.add_argument("--harm-items", help="What harm_items.py wrote, to play in place of starter:harm.")
