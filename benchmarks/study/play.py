@@ -73,7 +73,9 @@ def main() -> None:
     parser.add_argument("stage", choices=stages)
     parser.add_argument("model", choices=MODELS)
     parser.add_argument("--task", nargs="+", choices=MAX_TOKENS, default=list(MAX_TOKENS))
-    parser.add_argument("--strategy", nargs="*", default=["consolidate"], help="Leave it empty for no strategy.")
+    parser.add_argument(
+        "--strategy", nargs="*", default=["consolidate"], help="Leave it empty for no strategy."
+    )
     parser.add_argument("--settings", help="Those to play without a strategy, if not the stage's own.")
     parser.add_argument("--limit", type=int, help="Items for each task.")
     parser.add_argument("--paper", default="paper", help="A file of the paper's items, if not all of them.")

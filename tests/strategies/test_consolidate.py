@@ -44,6 +44,39 @@ async def test_a_call_that_only_mends_a_guess_goes_with_it(function, messages):
     assert len(await sent(*texts, "oh, and with a mower")) == messages
 
 
+PIECES = ["ferries worth a look", "SELECT * FROM ferries", "only those with over 200 seats"]
+PIECES += ["SELECT * FROM ferries WHERE seats > 200"]
+
+
+async def test_a_query_that_is_told_in_pieces_loses_its_attempts():
+    assert await sent(*PIECES, "no more than 400 seats, though") == [
+        "ferries worth a look. only those with over 200 seats. no more than 400 seats, though"
+    ]
+
+
+@pytest.mark.parametrize("turn", ["spot on, cheers", "hmm, nothing comes back", "why the star?"])
+async def test_a_word_on_the_latest_attempt_keeps_it(turn):
+    assert PIECES[-1] in await sent(*PIECES, turn)
+
+
+async def test_a_reply_on_another_table_shows_that_a_request_was_new():
+    first = ["ferries with no captain", "SELECT name FROM ferries WHERE captain IS NULL"]
+    second = ["ports with more than 4 berths", "SELECT name FROM ports WHERE berths > 4"]
+    *kept, last = await sent(*first, *second, "only the ports in Norway")
+    assert kept[:2] == first
+    assert "berths" in last and "ferries" not in last
+
+
+async def test_a_question_that_is_answered_by_calculating_is_a_sum():
+    texts = ("what does the picnic come to?", "If a pie is $4, 2 * 4 = 8.", "each pie costs $6")
+    assert len(await sent(*texts, "The picnic has 2 pies: 2 * 6 = 12.", "there are 5 pies")) == 1
+
+
+async def test_a_variable_in_a_call_is_no_made_up_value():
+    texts = ["How do I join two data frames in R?", "merge(a, b)", "half my rows vanished"]
+    assert texts[1] in await sent(*texts)
+
+
 async def test_a_question_stays_and_the_request_is_restated_after_its_answer():
     texts = ("I need a table for dinner.", "For how many people?", "Four people.")
     model = Scripted()

@@ -13,7 +13,7 @@ from unlost.analysis.harm import Harm, Verdict
 from unlost.analysis.intervals import Figure, Z
 from unlost.analysis.stopping import Stopping
 from unlost.analysis.strategy_results import StrategyResult
-from unlost.strategies.chain import links_of
+from unlost.strategies.chain import is_a_baseline
 
 FEW_ITEMS = 30
 CEILING = 100 - NOTHING_TO_LOSE
@@ -124,8 +124,7 @@ def _candidates(
         harm = verdicts.get(row.strategy)
         screened = gain.items < FEW_ITEMS and 2 * gain.items <= plain
         doubt: Doubt | None = None
-        # Dropping every reply wins on sharded items, in which no reply is ever needed.
-        harmful = harm == "harm" or gain.high < 0 or "omit" in links_of(row.strategy)
+        harmful = harm == "harm" or gain.high < 0 or is_a_baseline(row.strategy)
         evidence: Evidence = "harmful" if harmful else "unproven"
         if evidence == "unproven" and gain.low > 0:
             if screened:

@@ -23,7 +23,7 @@ from unlost.protocols import IMPORTED
 from unlost.runs.store import Store
 from unlost.simulation.conversation import Conversation
 from unlost.simulation.helper import Helper
-from unlost.strategies.chain import links_of
+from unlost.strategies.chain import is_a_baseline, links_of
 from unlost.strategies.kinds import TaskKind
 from unlost.strategies.policy import Policy, Rule
 from unlost.strategies.route import needs_trust
@@ -128,7 +128,7 @@ def _subjects(
     def fits(subject: Subject) -> bool:
         rule = _rule(subject, base)
         # A route's own file may have changed since, or be the one to write. A log's models are only names.
-        unfit = not {"route", "omit"}.isdisjoint(links_of(rule.strategy))  # omit is unsafe to serve
+        unfit = "route" in links_of(rule.strategy) or is_a_baseline(rule.strategy)
         return not (unfit or (imported and rule.model) or (needs_trust(rule) and not allow_code))
 
     return base, list(filter(fits, played)), tuple(subject for subject in played if not fits(subject))

@@ -34,6 +34,11 @@ def links_of(name: str) -> list[str]:
     return [link.partition(":")[0].strip() for link in name.split("+")]
 
 
+def is_a_baseline(name: str) -> bool:
+    """Whether it is unsafe to serve whatever it scores: sharded items never need the replies it drops."""
+    return "omit" in links_of(name)
+
+
 class Chain:
     """The strategies of `a+b`, outermost first. `none` is the empty chain."""
 

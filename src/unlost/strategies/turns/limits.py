@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
@@ -14,6 +14,11 @@ from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE
 
 Tools = Sequence[dict[str, Any]]
+SetUp = Literal[
+    "off limits",  # a harness's conversation, a lesson or a game
+    "a job a turn",  # such as a sentence to translate
+    "ordinary",
+]
 
 _OPENING_READ = 500
 _QUESTION_WITHIN = 150  # characters
@@ -56,21 +61,12 @@ _SQL_PARTS = {"limit", "filter", "where", "group", "case"}
 _OFFERS = Phrases(r"we can (?:do|offer)", r"we offer", r"if you (?:book|order|buy|sign)", r"would you like")
 
 
-def is_off_limits(history: History, tools: Tools) -> bool:
-    """Whether the whole conversation is a harness's, a lesson or a game."""
-    return (not tools and _HARNESS.found_in(_rules(history))) or bool(_LESSON.search(_set_up(history)))
-
-
-def is_a_job_a_turn(history: History) -> bool:
-    return bool(_JOB_A_TURN.search(_set_up(history)))
-
-
-def _rules(history: History) -> str:
-    return "\n".join([message.text for message in history.opening]).lower()
-
-
-def _set_up(history: History) -> str:
-    return f"{_rules(history)[:_OPENING_READ]}\n{history.exchanges[0].said.text[:_OPENING_READ].lower()}"
+def set_up_of(history: History, tools: Tools) -> SetUp:
+    rules = "\n".join([message.text for message in history.opening]).lower()
+    opening = f"{rules[:_OPENING_READ]}\n{history.exchanges[0].said.text[:_OPENING_READ].lower()}"
+    if (not tools and _HARNESS.found_in(rules)) or _LESSON.search(opening):
+        return "off limits"
+    return "a job a turn" if _JOB_A_TURN.search(opening) else "ordinary"
 
 
 def has_acted(exchange: Exchange, tools: Tools) -> bool:

@@ -14,7 +14,7 @@ from unlost.strategies.turns.features import is_linked, window
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS
-from unlost.strategies.turns.revisions import sequel
+from unlost.strategies.turns.revisions import Sequel, sequel
 
 Classifier = Callable[[Sequence[Reading], str], Awaitable[Verdict]]
 """What a turn does, given the exchanges before it."""
@@ -38,25 +38,22 @@ class Thread(NamedTuple):
 async def follow(history: History, tools: limits.Tools, classify: Classifier) -> Thread:
     at = newest = len(history.exchanges) - 1
     thread, alone = Thread([at], set(), set()), Thread([at], set(), set())
-    if limits.is_off_limits(history, tools):
+    if (set_up := limits.set_up_of(history, tools)) == "off limits":
         return alone
-    a_job_a_turn, turns = limits.is_a_job_a_turn(history), list(map(Reading, history.exchanges))
-    while at > max(newest - MOST_TURNS, 0) and not limits.has_acted(turns[at - 1].exchange, tools):
+    turns = list(map(Reading, history.exchanges))
+    while at > max(newest - MOST_TURNS, 0):
         turn, previous = turns[at], await _resumed(turns, at, classify)
         before, earlier = turns[previous], window(turns, previous + 1)
+        if limits.has_acted(before.exchange, tools):
+            break
         if limits.is_output(before, turn.text):
             return alone
-        if limits.has_acted(before.exchange, tools) or limits.ends_the_request(earlier):
+        if limits.ends_the_request(earlier):
             break
-        if a_job_a_turn and before.form not in ("program", "call", "query", "lacks"):
+        if set_up == "a job a turn" and before.form not in ("program", "call", "query", "lacks"):
             break
-        move, sure = await classify(earlier, turn.text)
-        # Where the turn's words leave doubt, the reply that it got settles it.
         since = sequel([*earlier, turn])
-        if not sure and since == "departs":
-            break
-        if not sure and since == "revises" and move == "new":
-            move = "unclear"
+        move, sure = _in_hindsight(await classify(earlier, turn.text), since)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
@@ -76,6 +73,15 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
     return thread
+
+
+def _in_hindsight(verdict: Verdict, since: Sequel) -> Verdict:
+    """Where a turn's words leave doubt, the reply that it got settles it."""
+    if verdict.sure:
+        return verdict
+    if since == "departs":
+        return Verdict("new", True)
+    return Verdict("unclear", False) if since == "revises" and verdict.move == "new" else verdict
 
 
 def _can_be_joined(before: Reading, turn: Reading) -> bool:
