@@ -67,9 +67,9 @@ def test_a_task_can_keep_out_of_the_default_suite(monkeypatch):
     ("task", "digest"),
     [
         ("actions", "48fd8e39f0701a52"),
-        ("code", "07d91b115c8f1e55"),
+        ("code", "309eca22d5159f22"),
         ("database", "6a6b83cdc8e664b7"),
-        ("math", "18a1d83c8db0c16a"),
+        ("math", "df3e3ea5fd014d6c"),
     ],
 )
 def test_standard_items_stay_as_they_are(task, digest):

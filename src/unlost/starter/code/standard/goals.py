@@ -113,7 +113,7 @@ def number_code(s: Scene) -> Goal:
     joint = s.rng.choice("-:/+")
     what, opening = "one string of {}, in their original order", "Turn some numbers into a code"
     goal = _goal(s, "encode", opening, what, "[str(x) for x in kept]", "[str(sum(kept))]")
-    return _but(s, goal, f"The format is like '4{joint}17{joint}9'", f"'{joint}'.join({{}})", "''.join({})")
+    return _but(s, goal, f"The format is like '4{joint}1{joint}2'", f"'{joint}'.join({{}})", "''.join({})")
 
 
 def shorter_sentence(s: Scene) -> Goal:

@@ -190,7 +190,7 @@ def change(t: Telling) -> Fraction:
     price = t.amount("each plant", "is priced at $#", 3, 8, "a watering can")
     soil = t.plus("[{a} also spends ]$# on soil", 4, 12)
     fare = t.plus("[{a} pays ]$# each way for the bus there and back", 2, 4)
-    pots = t.plus("{a} gets a $# pot for every plant", 2, 4)
+    pots = t.plus("{a} buys a $# pot for every plant", 2, 4)
     off = t.percent("{a} gets #% off the plants, and off nothing else")
     t.aside("the shop closes at # o'clock", 4, 8)
     return 200 - plants * (price * (1 - off) + pots) - soil - 2 * fare
