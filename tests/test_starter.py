@@ -68,7 +68,7 @@ def test_a_task_can_keep_out_of_the_default_suite(monkeypatch):
     [
         ("actions", "48fd8e39f0701a52"),
         ("code", "309eca22d5159f22"),
-        ("database", "6a6b83cdc8e664b7"),
+        ("database", "c121dcfe9b59abc8"),
         ("math", "df3e3ea5fd014d6c"),
     ],
 )

@@ -15,15 +15,14 @@ MODELS = {
 }
 FOR_AGENTS = "consolidate+guard"
 MAX_TOKENS = {"actions": 100, "database": 100, "math": 300}
-# The items and the strategies were developed on other seeds.
-HOW = {"seed": 7, "repeats": 1, "temperature": 0, "timeout": 3600}
+HOW = {"repeats": 1, "temperature": 0, "timeout": 3600}
 
 Options = dict[str, Any]
 
 
 def agent(args: argparse.Namespace) -> Iterator[Options]:
     # One domain after another, one conversation at a time, so that the policy stays in the prompt cache.
-    items = unlost.items("starter", task="agent", seed=HOW["seed"], limit=args.limit or 24)
+    items = unlost.items("starter", task="agent", seed=args.seed, limit=args.limit or 24)
     path = args.out / "agent.jsonl"
     records = [item.to_record() for item in sorted(items, key=lambda item: item.system)]
     path.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
@@ -77,6 +76,7 @@ def main() -> None:
         "--strategy", nargs="*", default=["consolidate"], help="Leave it empty for no strategy."
     )
     parser.add_argument("--settings", help="Those to play without a strategy, if not the stage's own.")
+    parser.add_argument("--seed", type=int, default=7, help="One that nothing was developed on.")
     parser.add_argument("--limit", type=int, help="Items for each task.")
     parser.add_argument("--paper", default="paper", help="A file of the paper's items, if not all of them.")
     parser.add_argument("--harm-items", help="What harm_items.py wrote, to play in place of starter:harm.")
@@ -86,7 +86,7 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     warnings.filterwarnings("ignore", "nothing new was played")
     for options in stages[args.stage](args):
-        unlost.run(options.pop("data"), model=MODELS[args.model], **HOW | options)
+        unlost.run(options.pop("data"), model=MODELS[args.model], seed=args.seed, **HOW | options)
         print(f"Played {options['out']}", flush=True)
 
 

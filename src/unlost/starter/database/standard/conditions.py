@@ -1,4 +1,8 @@
-"""Which rows a question is about. Most conditions come in two shards, and the first invites a wrong guess."""
+"""Which rows a question is about. Most conditions come in two shards, and the first invites a wrong guess.
+
+The second names its column again. If it did not, the shards would be a riddle even in one message, and a
+drop would say nothing about turns.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -24,16 +28,15 @@ def _test(s: Scene, column: Column) -> tuple[str, str]:
 
 def _value_withheld(s: Scene, c: Column) -> None:
     value, guess = s.rng.sample(_values(s, c, 2), 2)
-    choice = s.rng.choice(("usual", "favorite", "first choice"))
-    sign = s.tell(f"the {c} <has to|should> be my {choice}", "=", "<>")
-    late = s.tell(f"<my {choice} is {value}|{value}, that's my {choice}>", value, guess)
+    sign = s.tell(f"<keep to|only> the {s.things} with one <particular|specific> {c}", "=", "<>")
+    late = s.tell(f"the {c} <I have in mind|I'm after> is {value}", value, guess)
     s.keep(f"{c.sql} {sign} {late}", c, value)
 
 
 def _turned_around(s: Scene, c: Column) -> None:
     value, guess = s.rng.sample(_values(s, c, 2), 2)
     early = s.tell(f"<watch|watch out> for the ones where the {c} is {value}", value, guess)
-    sign = s.tell(f"the {s.things} to watch for <get left out|are those I don't want>", "<>", "=")
+    sign = s.tell(f"<leave out|I don't want> the {s.things} with that {c}", "<>", "=")
     s.keep(f"{c.sql} {sign} {early}", c, f"not {value}")
 
 
@@ -47,14 +50,14 @@ def _widened(s: Scene, c: Column) -> None:
 def _cutoff_withheld(s: Scene, c: Column) -> None:
     sql, test = _test(s, c)
     early = s.tell(f"<there's|I have> a cutoff on the {c}", c.sql, "t.id")
-    late = s.tell(f"to <make|get through> the cutoff, it has to be {test}", sql, "IS NOT NULL")
+    late = s.tell(f"to <make|get through> the cutoff, the {c} has to be {test}", sql, "IS NOT NULL")
     s.keep(f"{early} {late}", c, test)
 
 
 def _side_withheld(s: Scene, c: Column) -> None:
     (value,), (sign, side) = _values(s, c, 1), s.rng.choice(((">", "above"), ("<", "below")))
     early = s.tell(f"for the {c}, <I draw the line at|the dividing line is> {value}", c.sql, "t.id")
-    late = s.tell(f"<I'm after|keep> the {s.things} strictly {side} that line", sign, "=", f"{sign}=")
+    late = s.tell(f"the {c} <has to|should> be strictly {side} that line", sign, "=", f"{sign}=")
     s.keep(f"{early} {late} {value}", c, f"{side} {value}")
 
 
@@ -68,7 +71,7 @@ def _other_end(s: Scene, c: Column) -> None:
 def _other_table(s: Scene, c: Column) -> None:
     sql, test = _test(s, c)
     early = s.tell(f"{s.shared} <should|has to> be {test}", sql, "IS NOT NULL")
-    meant = f"<by {s.shared} I mean|the {s.shared} that counts is> the {s.owner}'s"
+    meant = f"<I mean|go by> the {c}, not the {s.thing}'s own"
     s.keep(f"{s.tell(meant, c.sql, f't.{s.shared}')} {early}", c, test)
 
 
@@ -83,10 +86,15 @@ def on_thing(s: Scene) -> None:
 
 
 def on_owner(s: Scene) -> None:
+    _in_two_shards(s, s.rng.choice((s.owner_label, s.owner_measure)))
+
+
+def on_owner_unsaid(s: Scene) -> None:
+    """At times by a name that both tables have. A model that only just manages a join cannot undo that."""
     if s.rng.random() < 1 / 3:
         _other_table(s, s.owner_label)
     else:
-        _in_two_shards(s, s.rng.choice((s.owner_label, s.owner_measure)))
+        on_owner(s)
 
 
 def outright(s: Scene) -> None:
@@ -141,8 +149,8 @@ STEPS: Mapping[int, tuple[int, Sequence[Callable[[Scene], None]]]] = {
     1: (1, [on_thing]),
     2: (1, [on_thing, outright]),
     3: (2, [on_owner]),
-    4: (3, [on_owner, any_event]),
-    5: (3, [outright, on_owner, event_count]),
-    6: (3, [on_owner, event_count_or_waiver, against_peers]),
+    4: (3, [on_owner_unsaid, any_event]),
+    5: (3, [outright, on_owner_unsaid, event_count]),
+    6: (3, [on_owner_unsaid, event_count_or_waiver, against_peers]),
 }
 """Each step's number of tables, and its conditions."""

@@ -13,7 +13,7 @@ class Question(NamedTuple):
 
 
 def _only(s: Scene, column: Column) -> str:
-    shard = f"<all I need back is|the one thing to show is|give me just> the {column}"
+    shard = f"<all I need back is|the one thing to show is|give me just> the {s.thing}'s {column}"
     return s.tell(shard, column.sql, "t.*")
 
 
@@ -28,14 +28,12 @@ def _shown(s: Scene, first: Column, *others: Column) -> str:
 
 
 def _figure(s: Scene, function: str, wanted: str) -> str:
-    column = s.tell(
-        f"<it's their {s.measure} I'm curious about|the figure is about {s.measure}>", s.measure.sql, "t.id"
-    )
+    column = s.tell(f"<I'm curious about|look at> the {s.measure} of those {s.things}", s.measure.sql, "t.id")
     return s.tell(f"<boil it down to|I want> one number, {wanted}", function.format(column), column)
 
 
 def _count(s: Scene) -> str:
-    return s.tell("<tell me|I'd like to know> how many of them there are", "count(*)", s.name.sql)
+    return s.tell(f"<tell me|I'd like to know> how many such {s.things} there are", "count(*)", s.name.sql)
 
 
 def _end(s: Scene) -> tuple[str, str, str]:
@@ -55,7 +53,7 @@ def _winner(s: Scene, shown: Column) -> Question:
 
 
 def _per_label(s: Scene, figure: str) -> tuple[str, str]:
-    shard = f"<split it up|break it down> by {s.label}: each {s.label} among them, then its figure"
+    shard = f"<split it up|break it down> by {s.label}, showing the {s.label} and then its figure"
     return f"{s.label.sql}, {figure}", s.tell(shard, f"GROUP BY {s.label.sql}", "")
 
 
@@ -92,7 +90,9 @@ def name_start(s: Scene) -> Question:
 
 
 def how_many(s: Scene) -> Question:
-    count = s.tell("<a count of them is all I need|no list, just how many>", "count(*)", s.name.sql)
+    count = s.tell(
+        f"<all I need is a count of the|no list, just the number of> {s.things}", "count(*)", s.name.sql
+    )
     return Question(s.some, f"How many {s.things} are there{s.rows.removeprefix(s.things)}?", count)
 
 
