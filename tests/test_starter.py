@@ -66,7 +66,7 @@ def test_a_task_can_keep_out_of_the_default_suite(monkeypatch):
 @pytest.mark.parametrize(
     ("task", "digest"),
     [
-        ("actions", "48fd8e39f0701a52"),
+        ("actions", "6c26dddf7d71ee76"),
         ("code", "309eca22d5159f22"),
         ("database", "c121dcfe9b59abc8"),
         ("math", "df3e3ea5fd014d6c"),

@@ -60,7 +60,6 @@ _RECIPES = {
         _Recipe(3, _R.numbered, _R.relative, None, (_R.option_for_one, _R.followed_up, _R.doubled)),
     ),
 }
-_TWO_FUNCTIONS_FROM = 4
 
 
 def _shape(errand: Errand) -> SteppedShape:
@@ -73,7 +72,7 @@ def _shape(errand: Errand) -> SteppedShape:
             recipe.detail(request, errand.detail)
         for fact in recipe.late:
             fact(request)
-        return request.problem(offers_both=step >= _TWO_FUNCTIONS_FROM)
+        return request.problem()
 
     draw.__name__ = errand.function
     return draw

@@ -164,7 +164,7 @@ class Request:
         self._say(_LATE, f"whichever {self.noun} has the most {name}, also {words}")
         self.notes.append(f"For the {self.noun} with the most {name}, {words} as well.")
 
-    def problem(self, *, offers_both: bool) -> Problem:
+    def problem(self) -> Problem:
         errand = self.errand
         used = {name for each in self.calls for name in each}
         arguments = errand.subject, errand.amount, errand.detail, errand.option
@@ -174,9 +174,9 @@ class Request:
         calls = [call(main, **each) for each in self.calls]
         calls += [call(second, **{errand.subject.name: each}) for each in self.followed]
         shards = [pick(self.rng, errand.openings), *(words for _, words in sorted(self.shards))]
-        return Problem(
-            self._instruction(), shards, calls, {"functions": [main, second] if offers_both else [main]}
-        )
+        # An unused function is not offered: after a vague opening, calling it would be a fair reading.
+        functions = [main, second] if self.followed else [main]
+        return Problem(self._instruction(), shards, calls, {"functions": functions})
 
     def _instruction(self) -> str:
         first, *others = (" ".join(each) for each in self.clauses)
