@@ -37,7 +37,7 @@ async def test_an_order_comes_before_its_requirements():
     assert await sent(*texts) == ["Write a function to tidy names. It should skip empty strings."]
 
 
-@pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 7)])
+@pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 3)])
 async def test_a_call_that_only_mends_a_guess_goes_with_it(function, messages):
     texts = ["the garden is a mess", "hire_gardener(town='Paris', hours=1)"]
     texts += ["it is in Leeds", "hire_gardener('Leeds', 1)", "for 3 hours", f"{function}('Leeds', 3)"]
@@ -49,8 +49,8 @@ PIECES += ["SELECT * FROM ferries WHERE seats > 200"]
 
 
 async def test_a_query_that_is_told_in_pieces_loses_its_attempts():
-    assert await sent(*PIECES, "no more than 400 seats, though") == [
-        "ferries worth a look. only those with over 200 seats. no more than 400 seats, though"
+    assert await sent(*PIECES, "and at most 400 seats") == [
+        "ferries worth a look. only those with over 200 seats. and at most 400 seats"
     ]
 
 

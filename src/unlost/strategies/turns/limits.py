@@ -12,6 +12,7 @@ from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.features import is_unfinished
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE
+from unlost.strategies.turns.revisions import is_piecemeal
 
 Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
@@ -139,7 +140,8 @@ def can_go(earlier: Sequence[Reading], turn: str) -> bool:
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
     if form == "call":
         # Calls that only ever held what the user gave each answered a request of their own.
-        return (is_unfinished(earlier[:1]) or is_unfinished(earlier)) and not _takes_a_name(earlier, turn)
+        is_one_request = is_piecemeal(earlier) or is_unfinished(earlier[:1]) or is_unfinished(earlier)
+        return is_one_request and not _takes_a_name(earlier, turn)
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn)
     )

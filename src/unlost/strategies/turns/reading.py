@@ -49,6 +49,7 @@ _DEPENDENT = _words(
     "about above after as at before below between by during except excluding for from in including into no "
     "not nothing of on only over per since to under until up using with within without"
 )
+_JOINS = _words("and but just")
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
 _POLITE = _words("can could would will")
@@ -88,7 +89,7 @@ class Said(NamedTuple):
 
     @property
     def is_dependent(self) -> bool:
-        return self.opener in _DEPENDENT or self.tokens[:1] in (("just",), ("but",), ("and",))
+        return self.opener in _DEPENDENT or not _JOINS.isdisjoint(self.tokens[:2])
 
     @property
     def has_a_pronoun(self) -> bool:
