@@ -99,7 +99,8 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
     opening, *later = said = [each.said for each in earlier]
     if form in ("notice", "refusal"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_problem = opening.shape == "quantity" and all(not each.asks for each in later)
+        is_a_sum = opening.shape == "quantity" or opening.opener in ("calculate", "compute", "estimate")
+        is_a_problem = is_a_sum and not opening.orders_an_action and all(not each.asks for each in later)
         return not is_a_problem or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2

@@ -1,11 +1,11 @@
-"""What one turn does, by the turn model. Where it is in doubt, the turn's plain marks decide."""
+"""What one turn does, by the turn model. Plain marks of one request lower the odds that it takes."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import features, is_linked, is_unfinished, shares_a_word
 from unlost.strategies.turns.limits import can_go
-from unlost.strategies.turns.model import TurnModel, trained
+from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS
 from unlost.strategies.turns.revisions import sequel
@@ -43,29 +43,33 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
     if not _is_english(earlier, turn, model):
         return Verdict("new", False)
     odds, said = model.odds(features(earlier, turn)), read(turn)
-    after_an_attempt = earlier[-1].form in ATTEMPTS
-    is_tied = after_an_attempt and is_linked(earlier, turn)
-    since = sequel(earlier)
-    is_open = after_an_attempt and (since == "revises" or is_unfinished(earlier))
-    is_a_piece = is_open and (said.goes_on or not said.asks)
-    if after_an_attempt:
-        same = _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]
-    else:
-        same = _LIKELY if earlier[-1].form == "question" and said.shape == "fragment" else _SAME
-    if odds.replaces + odds.adds < same:
-        if odds.reacts >= _SURE:
-            return Verdict("reacts", True)
-        if said.says_also and earlier[-1].form in ("call", "lacks") and shares_a_word(earlier, said):
-            return Verdict("adds", False)  # one more case for the same function
-        is_new = odds.new > _LIKELY
-        return Verdict("new", odds.new + odds.reacts >= _SURE) if is_new else Verdict("unclear", False)
-    is_about_it = is_tied or (after_an_attempt and not said.asks)
-    if odds.replaces > odds.adds and is_about_it and can_go(earlier, turn):
+    form, since = earlier[-1].form, sequel(earlier)
+    if form not in ATTEMPTS:
+        is_an_answer = form == "question" and said.shape == "fragment"
+        if odds.replaces + odds.adds < (_LIKELY if is_an_answer else _SAME):
+            return _other_move(odds)
+        return Verdict("adds", odds.adds >= _SURE)
+    is_tied = is_linked(earlier, turn)
+    is_open = since == "revises" or is_unfinished(earlier)
+    is_a_piece = is_open and (said.goes_on or not said.asks or form == "lacks")
+    if odds.replaces + odds.adds < _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]:
+        is_another_case = said.says_also and form in ("call", "lacks") and shares_a_word(earlier, said)
+        return Verdict("adds", False) if is_another_case and odds.reacts < _SURE else _other_move(odds)
+    if odds.replaces > odds.adds and (is_tied or not said.asks) and can_go(earlier, turn):
         # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
         brings_a_fact = is_tied or said.is_dependent or said.has_a_value
         needed = _SURE_OF_ANOTHER_GUESS if is_open else _SURE_OF_A_GUESS
         return Verdict("replaces", since != "departs" and brings_a_fact and odds.replaces >= needed)
     return Verdict("adds", odds.adds >= _SURE)
+
+
+def _other_move(odds: Odds) -> Verdict:
+    """For a turn that is not taken for more of the same request."""
+    if odds.reacts >= _SURE:
+        return Verdict("reacts", True)
+    return (
+        Verdict("new", odds.new + odds.reacts >= _SURE) if odds.new > _LIKELY else Verdict("unclear", False)
+    )
 
 
 def _is_english(earlier: Sequence[Reading], turn: str, model: TurnModel) -> bool:
