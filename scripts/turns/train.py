@@ -14,7 +14,7 @@ from unlost.strategies.turns.features import features, window
 from unlost.strategies.turns.model import Odds
 from unlost.strategies.turns.reading import Reading
 
-FEWEST_SOURCES = 3  # for a word; one that fewer use tells of a source's topic or style, not of a move
+FEWEST_SOURCES = 5  # for a word; one that fewer use tells of a source's topic or style, not of a move
 FEWEST_USES = 4
 PENALTY = 3.0
 STEPS = 200

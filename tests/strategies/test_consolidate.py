@@ -38,7 +38,7 @@ async def test_an_order_comes_before_its_requirements():
 
 
 @pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 3)])
-async def test_a_call_that_only_mends_a_guess_goes_with_it(function, messages):
+async def test_a_call_goes_only_if_it_revises_the_one_before(function, messages):
     texts = ["the garden is a mess", "hire_gardener(town='Paris', hours=1)"]
     texts += ["it is in Leeds", "hire_gardener('Leeds', 1)", "for 3 hours", f"{function}('Leeds', 3)"]
     assert len(await sent(*texts, "oh, and with a mower")) == messages
@@ -54,7 +54,9 @@ async def test_a_query_that_is_told_in_pieces_loses_its_attempts():
     ]
 
 
-@pytest.mark.parametrize("turn", ["spot on, cheers", "hmm, nothing comes back", "why the star?"])
+@pytest.mark.parametrize(
+    "turn", ["spot on, cheers", "not quite", "and thanks", "hmm, nothing comes back", "why the star?"]
+)
 async def test_a_word_on_the_latest_attempt_keeps_it(turn):
     assert PIECES[-1] in await sent(*PIECES, turn)
 
@@ -74,6 +76,26 @@ async def test_a_question_that_is_answered_by_calculating_is_a_sum():
 
 async def test_a_variable_in_a_call_is_no_made_up_value():
     texts = ["How do I join two data frames in R?", "merge(a, b)", "half my rows vanished"]
+    assert texts[1] in await sent(*texts)
+
+
+@pytest.mark.parametrize("turn", ["and $30 to Carol", "Transfer 8812 of $20 is complete"])
+async def test_payments_that_were_spelt_out_are_not_asked_for_again(turn):
+    texts = ["Send $50 to Alice", "transfer(to='Alice', amount=50)"]
+    texts += ["and $20 to Bob", "transfer(to='Bob', amount=20)", turn]
+    assert await sent(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Is there a table tonight?", "Booked for 8pm.", "for 4 people"],
+        ["What do I owe?", "900 + 50 = $950. Payment taken from the card.", "there was also a $20 late fee"],
+        ["Calculate the total and charge my card", "Done, I charged $120.", "there are 3 more items at $5"],
+        ["How do I read a csv in pandas?", "pd.read_csv('data.csv')", "read_csv gives a UnicodeDecodeError"],
+    ],
+)
+async def test_a_figure_or_a_call_that_is_no_guess_stays(texts):
     assert texts[1] in await sent(*texts)
 
 

@@ -1,6 +1,5 @@
 """What the turn model sees of a turn: its words, and how it relates to the reply and the turns before."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,8 +9,6 @@ from unlost.strategies.turns.revisions import sequel
 
 _WINDOW = 8
 _REPLY_READ = 4000
-# Only literals: a bare name is a variable, in code that the user has asked for.
-_ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
 
 
 def window(turns: Sequence[Reading], index: int) -> Sequence[Reading]:
@@ -82,7 +79,7 @@ def is_unfinished(earlier: Sequence[Reading]) -> bool:
     form = earlier[-1].form
     if form == "call":
         told = " ".join([each.text[:READ] for each in earlier]).lower()
-        return any(value not in told for value in _ARGUMENT.findall(earlier[-1].reply[:READ].lower()))
+        return any(value not in told for value in earlier[-1].arguments)
     return form == "lacks" or (form == "figure" and len(earlier[0].said.numbers) < 2)
 
 

@@ -51,9 +51,10 @@ _OUTCOME = re.compile(
 )
 
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
+_SPEAKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
 _ABOUT_THE_WORK = re.compile(
-    "your?|errors?|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
+    r"your?|\w*errors?|\w*exception|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
     "|rename|refactor|line|loop|variable|branch|comments?|hints?|join|alias|subquery|clause"
 )
 _CODE_NAME = re.compile(r"\b(?=[^\W\d_]{0,40}+[\d_])(?=\w{0,40}[a-z])\w{4,40}\b")
@@ -96,11 +97,13 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
         return bool(then) and then[-1].role == "assistant"  # it may be a refusal
     if form in ("label", "command"):
         return True
+    if form == "call" and any(each.said.orders_an_action for each in earlier):
+        # An action that the user spelt out in full is no guess, and something may have run it.
+        return not (is_unfinished(earlier[:1]) or is_unfinished(earlier) or is_piecemeal(earlier))
     opening, *later = said = [each.said for each in earlier]
     if form in ("notice", "refusal"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_sum = opening.shape == "quantity" or opening.opener in ("calculate", "compute", "estimate")
-        is_a_problem = is_a_sum and not opening.orders_an_action and all(not each.asks for each in later)
+        is_a_problem = opening.shape == "quantity" and all(not each.asks for each in later)
         return not is_a_problem or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
@@ -118,8 +121,8 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
         return False
     if any(each.said.orders_an_action for each in earlier):
         return True
-    is_a_sum = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
-    return not is_a_sum and not any(each.form in ATTEMPTS for each in earlier)
+    is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
+    return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
 
 
 def _only_asks(exchange: Reading) -> bool:
@@ -134,9 +137,8 @@ def can_go(earlier: Sequence[Reading], turn: str) -> bool:
     form, said = earlier[-1].form, read(turn)
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
-        # A question that was answered by calculating asks for a quantity, however it is put.
-        is_a_sum = is_a_sum or (earlier[0].said.shape == "question" and not said.asks)
-        return is_a_sum and not _OFFERS.found_in(reply[:400].lower())
+        is_worked = "=" in reply and not said.asks and _is_about_others(earlier[0].said)
+        return (is_a_sum or is_worked) and not _OFFERS.found_in(reply[:400].lower())
     if form == "lacks":  # "about 12" needs its question
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
     if form == "call":
@@ -146,6 +148,11 @@ def can_go(earlier: Sequence[Reading], turn: str) -> bool:
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn)
     )
+
+
+def _is_about_others(opening: Said) -> bool:
+    """A question such as a word problem asks. One about the user may be answered with their real bill."""
+    return opening.shape == "question" and _SPEAKERS.isdisjoint(opening.tokens)
 
 
 def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
@@ -165,8 +172,5 @@ def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:
     """Whether the user speaks of a code or a variable, such as total_price, that only the reply has."""
-    last = earlier[-1]
-    names = {name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in last.reply.lower()}
-    if last.form == "call":  # the functions were there before it
-        names -= last.subjects
+    names = [name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in earlier[-1].reply.lower()]
     return any(all(name not in each.text.lower() for each in earlier) for name in names)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from unlost.language import literals
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.replies import Form, form_of, subjects_of
+from unlost.strategies.turns.replies import Form, arguments_of, form_of, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
@@ -46,10 +46,9 @@ _GOES_ON = _words(
 _POINTS = _words("it them these those they their its he she his her")
 # What opens with one of these is a piece of some other sentence.
 _DEPENDENT = _words(
-    "about above after as at before below between by during except excluding for from in including into no "
-    "not nothing of on only over per since to under until up using with within without"
+    "above after as at before below between by during except excluding for from in including into "
+    "of on only over per since to under until up using with within without"
 )
-_JOINS = _words("and but just")
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
 _POLITE = _words("can could would will")
@@ -89,7 +88,7 @@ class Said(NamedTuple):
 
     @property
     def is_dependent(self) -> bool:
-        return self.opener in _DEPENDENT or not _JOINS.isdisjoint(self.tokens[:2])
+        return self.opener in _DEPENDENT
 
     @property
     def has_a_pronoun(self) -> bool:
@@ -143,6 +142,10 @@ class Reading:
     @cached_property
     def form(self) -> Form:
         return form_of(self.reply)
+
+    @cached_property
+    def arguments(self) -> frozenset[str]:
+        return arguments_of(self.reply) if self.form == "call" else frozenset()
 
     @cached_property
     def subjects(self) -> frozenset[str]:

@@ -38,9 +38,11 @@ _PROGRAM = re.compile(
     r"|\b(?:def|function|class) \w*[(:]|\) ?(?:=>|\{)"
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}[\w.]+\(.*\)\W{0,3}$|"(?:arguments|parameters)":')
+# Only literals: a bare name is a variable, in code that the user has asked for.
+_ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "call": re.compile(r'\b\w++(?=\()|(?<="name": ")\w+'),
-    "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(\w+)"),
+    "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
     "program": re.compile(r"\b(?:def|function|class) (\w+)"),
 }
 _CALCULATION = re.compile(
@@ -130,6 +132,11 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
     """The functions that an attempt calls or defines, or the tables that it reads."""
     pattern = _SUBJECTS.get(form)
     return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
+
+
+def arguments_of(call: str) -> frozenset[str]:
+    """The first word of each value, in lower case."""
+    return frozenset(_ARGUMENT.findall(call[:_EDGE].lower()))
 
 
 def _is_a_number(text: str) -> bool:

@@ -22,9 +22,15 @@ def sequel(earlier: Sequence[Reading]) -> Sequel:
         return "unknown"
     if before.subjects and last.subjects:
         if not before.subjects.isdisjoint(last.subjects):
-            return "revises"
+            return "unknown" if _loses_a_given_value(earlier) else "revises"
         return "unknown" if last.form == "program" else "departs"  # models rename their own functions
     return "revises" if before.form == "lacks" or _serves_earlier_turns(earlier) else "unknown"
+
+
+def _loses_a_given_value(earlier: Sequence[Reading]) -> bool:
+    """Then the same function was called for another case, such as a second payment."""
+    lost = earlier[-2].arguments - earlier[-1].arguments
+    return any(not lost.isdisjoint((*each.said.tokens, *each.said.numbers)) for each in earlier[:-1])
 
 
 def _serves_earlier_turns(earlier: Sequence[Reading]) -> bool:
