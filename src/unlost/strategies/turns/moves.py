@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from unlost.strategies.turns.features import features, is_linked, is_unfinished, shares_a_word
 from unlost.strategies.turns.limits import can_go
 from unlost.strategies.turns.model import Odds, TurnModel, trained
-from unlost.strategies.turns.reading import Reading, read
+from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
 from unlost.strategies.turns.revisions import sequel
 
@@ -24,6 +24,7 @@ _LIKELY = 0.5
 _SURE = 0.9
 _SURE_OF_A_GUESS = 0.85
 _SURE_OF_ANOTHER_GUESS = 0.6
+_NEW_CASE = 0.7
 _SAME = 0.7
 _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain marks of one request
 
@@ -53,14 +54,21 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
     is_open = since == "revises" or is_unfinished(earlier)
     is_a_piece = is_open and (said.goes_on or not said.asks or form == "lacks")
     if odds.replaces + odds.adds < _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]:
-        is_another_case = said.says_also and form in ("call", "lacks") and shares_a_word(earlier, said)
-        return Verdict("adds", False) if is_another_case and odds.reacts < _SURE else _other_move(odds)
+        return Verdict("adds", False) if _is_another_case(odds, earlier, said) else _other_move(odds)
     if odds.replaces > odds.adds and (is_tied or not said.asks) and can_go(earlier, turn):
         # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
         brings_a_fact = is_tied or said.is_dependent or said.has_a_value
         needed = _SURE_OF_ANOTHER_GUESS if is_open else _SURE_OF_A_GUESS
         return Verdict("replaces", since != "departs" and brings_a_fact and odds.replaces >= needed)
     return Verdict("adds", odds.adds >= _SURE)
+
+
+def _is_another_case(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
+    """For the same look-up or calculation. It may be a request of its own, but to restate it costs little."""
+    if earlier[-1].form not in ("call", "lacks") or not shares_a_word(earlier, said):
+        return False
+    is_harmless = not any(each.said.orders_an_action for each in earlier)
+    return odds.reacts < _LIKELY and (said.says_also or (is_harmless and odds.new < _NEW_CASE))
 
 
 def _other_move(odds: Odds) -> Verdict:
