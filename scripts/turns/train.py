@@ -10,7 +10,7 @@ import numpy as np
 from sources import Conversation, conversations
 
 from unlost.strategies import turns
-from unlost.strategies.turns.features import features, window
+from unlost.strategies.turns.features import Marks, features, window
 from unlost.strategies.turns.model import Odds
 from unlost.strategies.turns.reading import Reading
 
@@ -23,7 +23,7 @@ STEPS = 200
 def train(chats: Sequence[Conversation]) -> dict[str, list[float]]:
     """Softmax regression on the probability of any of a turn's possible moves."""
     rows = [
-        (chat.source, features(window(turns, index), turns[index].text), moves)
+        (chat.source, _features_at(turns, index), moves)
         for chat in chats
         if (turns := list(map(Reading, chat.exchanges)))
         for index, moves in enumerate(chat.moves)
@@ -48,6 +48,11 @@ def train(chats: Sequence[Conversation]) -> dict[str, list[float]]:
         velocity = 0.8 * velocity - 0.1 * slope / np.sqrt(squares + 1e-9)
         weights += velocity
     return dict(zip(columns, (weights.round(2) + 0.0).tolist(), strict=True))
+
+
+def _features_at(turns: Sequence[Reading], index: int) -> set[str]:
+    earlier, turn = window(turns, index), turns[index].text
+    return features(earlier, turn, Marks.of(earlier, turn))
 
 
 def _common_features(rows: Sequence[tuple[str, set[str], set[str]]]) -> list[str]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
-from unlost.strategies.turns.revisions import sequel
+from unlost.strategies.turns.revisions import Sequel, sequel
 
 _WINDOW = 8
 _REPLY_READ = 4000
@@ -16,7 +17,19 @@ def window(turns: Sequence[Reading], index: int) -> Sequence[Reading]:
     return turns[:index] if index <= _WINDOW else [turns[0], *turns[index - _WINDOW : index]]
 
 
-def features(earlier: Sequence[Reading], turn: str) -> set[str]:
+class Marks(NamedTuple):
+    """The plain signs of one request, which count both as features and in the verdict."""
+
+    linked: bool
+    unfinished: bool
+    since: Sequel
+
+    @classmethod
+    def of(cls, earlier: Sequence[Reading], turn: str) -> "Marks":
+        return cls(is_linked(earlier, turn), is_unfinished(earlier), sequel(earlier))
+
+
+def features(earlier: Sequence[Reading], turn: str, marks: Marks) -> set[str]:
     """A name that opens with a lone letter holds a word of the turn, or two."""
     earlier = earlier[-_WINDOW:]
     said, before = read(turn), [each.said for each in earlier]
@@ -33,16 +46,17 @@ def features(earlier: Sequence[Reading], turn: str) -> set[str]:
     told = _share(sum([each.shape in ("statement", "fragment") for each in before[1:]]), len(before) - 1)
     goes_on = said.goes_on
     whole = bool(said.numbers) and shape in ("quantity", "question")
-    linked = is_linked(earlier, turn)
+    linked, unfinished, since = marks
+    asks, tried = said.asks, form in ATTEMPTS
     return {
         "bias",
         *[f"w {token}" for token in said.tokens],
         *[f"b {a} {b}" for a, b in pairwise(("^", *said.tokens))],
         f"o {said.opener}",
-        *[f"a {token}" for token in said.tokens if form in ATTEMPTS],
-        f"goes-on {goes_on} {form in ATTEMPTS} {shape}",
+        *[f"a {token}" for token in said.tokens if tried],
+        f"goes-on {goes_on} {tried} {shape}",
         f"goes-on-reply {goes_on} {form}",
-        f"points {said.has_a_pronoun} {shape} {form in ATTEMPTS}",
+        f"points {said.has_a_pronoun} {shape} {tried}",
         f"told {told} {attempts}",
         f"reply {form}",
         f"shape {shape} {size}",
@@ -60,11 +74,11 @@ def features(earlier: Sequence[Reading], turn: str) -> set[str]:
         f"numbers-echo {any(number in reply for number in said.numbers)} {form}",
         f"reply-asks {reply.rstrip().endswith('?')} {shape}",
         f"first {first}",
-        f"unfinished {is_unfinished(earlier)} {shape} {form in ATTEMPTS}",
+        f"unfinished {unfinished} {shape} {tried}",
         f"parallel {said.opener in (before[0].opener, before[-1].opener)} {shape} {overlap}",
-        f"linked {linked} {shape} {form in ATTEMPTS}",
-        f"dependent {said.is_dependent} {linked} {said.asks} {form in ATTEMPTS}",
-        f"sequel {sequel(earlier)} {before[-1].asks} {said.asks}",
+        f"linked {linked} {shape} {tried}",
+        f"dependent {said.is_dependent} {linked} {asks} {tried}",
+        f"sequel {since} {before[-1].asks} {asks}",
     }
 
 

@@ -106,9 +106,10 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
         is_a_problem = opening.shape == "quantity" and all(not each.asks for each in later)
         return not is_a_problem or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
+    if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
+        return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
-    is_input = not is_a_title and not any(each.asks for each in said)
-    return is_input and form in ("figure", "program") and len(reply) <= _BARE and "def " not in reply
+    return not is_a_title and not any(each.asks for each in said)
 
 
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -126,9 +127,11 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
 
 
 def _only_asks(exchange: Reading) -> bool:
+    if exchange.form == "figure":
+        return False
     reply = exchange.reply[:1000].lower()
     asks_first = count_questions(reply[:_QUESTION_WITHIN]) > 0 or reply.count("?") > 1
-    return exchange.form != "figure" and asks_first and not _CLOSES.found_in(reply)
+    return asks_first and not _CLOSES.found_in(reply)
 
 
 def can_go(earlier: Sequence[Reading], turn: str) -> bool:
@@ -137,7 +140,7 @@ def can_go(earlier: Sequence[Reading], turn: str) -> bool:
     form, said = earlier[-1].form, read(turn)
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
-        is_worked = "=" in reply and not said.asks and _is_about_others(earlier[0].said)
+        is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
         return (is_a_sum or is_worked) and not _OFFERS.found_in(reply[:400].lower())
     if form == "lacks":  # "about 12" needs its question
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))

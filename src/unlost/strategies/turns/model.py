@@ -18,20 +18,28 @@ class Odds(NamedTuple):
     new: float  # it makes a request of its own
 
 
+_PLACES = range(len(Odds._fields))
+_BASE = 1 << 24  # a digit is in hundredths
+_ZERO = sum(_BASE // 2 * _BASE**place for place in _PLACES)  # half-way up, so that no digit turns negative
+
+
 class TurnModel:
+    """A feature's four weights are digits of one integer, so that a single exact sum adds them all."""
+
     def __init__(self, weights: Mapping[str, Sequence[float]]) -> None:
-        self._weights = weights
+        self._weights = {
+            name: sum(round(100 * weight) * _BASE**place for place, weight in enumerate(row))
+            for name, row in weights.items()
+        }
+        self.words = frozenset(name[2:] for name in weights if name.startswith("w "))
 
     def odds(self, features: Iterable[str]) -> Odds:
-        rows = filter(None, map(self._weights.get, features))
-        scores = list(map(math.fsum, zip(*rows, strict=True)))  # exact, so a set's order cannot matter
+        packed = sum(filter(None, map(self._weights.get, features)), _ZERO)
+        scores = [packed // _BASE**place % _BASE for place in _PLACES]
         top = max(scores)
-        powers = [math.exp(score - top) for score in scores]
+        powers = [math.exp((score - top) / 100) for score in scores]
         total = sum(powers)
         return Odds(*[power / total for power in powers])
-
-    def knows(self, word: str) -> bool:
-        return f"w {word}" in self._weights
 
 
 @cache

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from unlost.strategies.turns.features import features, is_linked, is_unfinished, shares_a_word
+from unlost.strategies.turns.features import Marks, features, shares_a_word
 from unlost.strategies.turns.limits import can_go
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
-from unlost.strategies.turns.revisions import sequel
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -43,15 +42,14 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
     model = model or trained()
     if not _is_english(earlier, turn, model):
         return Verdict("new", False)
-    odds, said = model.odds(features(earlier, turn)), read(turn)
-    form, since = earlier[-1].form, sequel(earlier)
+    marks = Marks.of(earlier, turn)
+    odds, said, form = model.odds(features(earlier, turn, marks)), read(turn), earlier[-1].form
     if form not in ATTEMPTS:
         is_an_answer = form == "question" and said.shape == "fragment"
         if odds.replaces + odds.adds < (_LIKELY if is_an_answer else _SAME):
             return _other_move(odds)
         return Verdict("adds", odds.adds >= _SURE)
-    is_tied = is_linked(earlier, turn)
-    is_open = since == "revises" or is_unfinished(earlier)
+    is_tied, is_open = marks.linked, marks.since == "revises" or marks.unfinished
     is_a_piece = is_open and (said.goes_on or not said.asks or form == "lacks")
     if odds.replaces + odds.adds < _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]:
         return Verdict("adds", False) if _is_another_case(odds, earlier, said) else _other_move(odds)
@@ -59,7 +57,7 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
         # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
         brings_a_fact = is_tied or said.is_dependent or said.has_a_value
         needed = _SURE_OF_ANOTHER_GUESS if is_open else _SURE_OF_A_GUESS
-        return Verdict("replaces", since != "departs" and brings_a_fact and odds.replaces >= needed)
+        return Verdict("replaces", marks.since != "departs" and brings_a_fact and odds.replaces >= needed)
     return Verdict("adds", odds.adds >= _SURE)
 
 
@@ -83,7 +81,7 @@ def _other_move(odds: Odds) -> Verdict:
 def _is_english(earlier: Sequence[Reading], turn: str, model: TurnModel) -> bool:
     def knows(*texts: str) -> bool:
         words = [token for text in texts for token in read(text).tokens if token[0].isalpha()]
-        return sum(map(model.knows, words)) >= _KNOWN_WORDS * len(words)
+        return sum(map(model.words.__contains__, words)) >= _KNOWN_WORDS * len(words)
 
     # Bare facts are mostly names and nouns, so the opening may have to show it.
     return knows(turn, earlier[-1].text) or knows(earlier[0].text)
