@@ -51,13 +51,22 @@ def conversations(data: Path) -> Iterator[Conversation]:
 
 
 def own_examples() -> Iterator[Conversation]:
-    """Model-written and model-labelled."""
     for path in sorted(Path(__file__).with_name("examples").glob("*.jsonl")):
-        for number, record in enumerate(_records(path)):
-            (first,), *later = record["turns"]
-            exchanges = _exchanges([first, *(turn[1] for turn in later)], [turn[0] for turn in later])
-            moves = [None, *({turn[2]} for turn in later)]
-            yield Conversation(f"own-{path.stem}", f"{path.stem}/{number}", exchanges, moves)
+        yield from _own(path)
+
+
+def held_out() -> Iterator[Conversation]:
+    """Never trained on. Do not read them to fix a fault, or they stop being a test."""
+    return _own(Path(__file__).with_name("held_out.jsonl"))
+
+
+def _own(path: Path) -> Iterator[Conversation]:
+    """Model-written and model-labelled."""
+    for number, record in enumerate(_records(path)):
+        (first,), *later = record["turns"]
+        exchanges = _exchanges([first, *(turn[1] for turn in later)], [turn[0] for turn in later])
+        moves = [None, *({turn[2]} for turn in later)]
+        yield Conversation(f"own-{path.stem}", f"{path.stem}/{number}", exchanges, moves)
 
 
 def _paper_items(path: Path) -> Iterator[Conversation]:

@@ -1,4 +1,7 @@
-"""Cross-validate the turn model on its training data, to choose its features and thresholds."""
+"""Cross-validate the turn model on its training data, to choose its features and thresholds.
+
+The row `own-held_out` is a test of the weights in the package.
+"""
 
 import argparse
 import asyncio
@@ -6,11 +9,11 @@ import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from sources import NEW, REPLACES, Conversation, conversations
+from sources import NEW, REPLACES, Conversation, conversations, held_out
 from train import train
 
 from unlost.strategies.history import History
-from unlost.strategies.turns.model import TurnModel
+from unlost.strategies.turns.model import TurnModel, trained
 from unlost.strategies.turns.moves import move_of
 from unlost.strategies.turns.threads import follow
 
@@ -62,6 +65,8 @@ def main() -> None:
         model = TurnModel(train([chat for chat, own in zip(chats, folds, strict=True) if own != fold]))
         for chat in (chat for chat, own in zip(chats, folds, strict=True) if own == fold):
             asyncio.run(count(chat, model, tallies[chat.source], args.show))
+    for chat in held_out():
+        asyncio.run(count(chat, trained(), tallies[chat.source], None))
     for source, tally in sorted(tallies.items()):
         names = [name for name in MISTAKES + SUCCESSES if tally[f"{name} of"]]
         print(f"{source:22}", *(f"{name} {tally[name]}/{tally[f'{name} of']}  " for name in names))
