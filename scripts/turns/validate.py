@@ -12,7 +12,7 @@ from pathlib import Path
 from sources import NEW, REPLACES, Conversation, conversations, held_out
 from train import train
 
-from unlost.strategies.history import History
+from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.model import TurnModel, trained
 from unlost.strategies.turns.moves import move_of
 from unlost.strategies.turns.threads import follow
@@ -35,7 +35,8 @@ async def count(chat: Conversation, model: TurnModel, tally: Counter[str], show:
     for index, moves in enumerate(chat.moves):
         if not moves:
             continue
-        thread = await follow(History((), chat.exchanges[: index + 1]), (), classify)
+        unanswered = Exchange(chat.exchanges[index].said)  # its reply would give the move away
+        thread = await follow(History((), [*chat.exchanges[:index], unanswered]), (), classify)
         if "replaces" not in moves:
             note("dropped", index - 1 in thread.guesses, index)
         if moves <= {"new", "reacts"}:
