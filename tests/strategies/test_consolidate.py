@@ -99,6 +99,12 @@ async def test_a_figure_or_a_call_that_is_no_guess_stays(texts):
     assert texts[1] in await sent(*texts)
 
 
+async def test_an_offer_that_is_taken_up_is_not_restated_without_its_terms():
+    texts = ["Is there a cheaper gym pass?", "Our Dawn pass is $19. Switch?"]
+    texts += ["A cheaper pass is what I want, so switch me from next month."]
+    assert await sent(*texts) == texts
+
+
 async def test_a_question_stays_and_the_request_is_restated_after_its_answer():
     texts = ("I need a table for dinner.", "For how many people?", "Four people.")
     model = Scripted()

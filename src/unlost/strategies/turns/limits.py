@@ -24,6 +24,7 @@ SetUp = Literal[
 _OPENING_READ = 500
 _QUESTION_WITHIN = 150  # characters
 _CLOSES = Phrases("anything else", "something else", "is there (?:something|anything)")
+_LIST_MARK = re.compile(r"^\d+\. ", re.MULTILINE)
 _BARE = 80  # characters of a reply that is nothing but its answer
 # The user's messages are what the assistant's commands gave, or those commands have run.
 _HARNESS = Phrases(
@@ -118,7 +119,7 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     So a request is open only after an attempt at a solution, or a reply that does little but ask.
     """
     form = earlier[-1].form
-    if form not in ("figure", "question", "prose") or _only_asks(earlier[-1]):
+    if form not in ("figure", "question", "prose") or _only_asks(earlier):
         return False
     if any(each.said.orders_an_action for each in earlier):
         return True
@@ -126,10 +127,14 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
 
 
-def _only_asks(exchange: Reading) -> bool:
-    if exchange.form == "figure":
+def _only_asks(earlier: Sequence[Reading]) -> bool:
+    if earlier[-1].form == "figure":
         return False
-    reply = exchange.reply[:1000].lower()
+    reply = earlier[-1].reply[:1000].lower()
+    # A figure of its own before the question makes it an offer, which the user's words alone would lose.
+    stated = _LIST_MARK.sub("", reply.partition("?")[0]).rpartition(". ")[0]
+    if read(stated).numbers.difference(*[each.said.numbers for each in earlier]):
+        return False
     asks_first = count_questions(reply[:_QUESTION_WITHIN]) > 0 or reply.count("?") > 1
     return asks_first and not _CLOSES.found_in(reply)
 
