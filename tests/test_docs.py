@@ -119,9 +119,28 @@ def test_the_studys_tables_are_those_of_its_stored_runs(tmp_path):
             (tmp_path / run / "run.sqlite").write_bytes(store.read())
     reports = "".join(unlost.render(run, format="md") for run in tmp_path.iterdir()).replace("\\", "")
     page = (DOCS / "study.md").read_text("utf-8")
-    rows = re.findall(r"^\|.*\| (?:\d+ x \d|16|48) \|.*", page, re.M)
+    rows = re.findall(r"^\|.*\| (?:\d+ x \d|16|48|80) \|.*", page, re.M)
     assert len(rows) == 14
     assert set(rows) <= set(reports.splitlines())
+
+
+def test_the_studys_scores_on_the_built_in_items_are_those_of_its_stored_runs(tmp_path):
+    for name in ("runs", "starter"):
+        with tarfile.open(ROOT / f"benchmarks/study/{name}.tar.xz") as archive:
+            for member in archive:
+                if found := re.fullmatch(r"study/(\w+-auto-\w+)/run.sqlite", member.name):
+                    (tmp_path / found[1]).mkdir()
+                    (tmp_path / found[1] / "run.sqlite").write_bytes(archive.extractfile(member).read())
+    page = (DOCS / "study.md").read_text("utf-8").lower()
+    rows = re.findall(r"^\| (granite|smollm)2? \| (\w+) \| \d \| \d \| (\d+) \| (\d+) \| (\d*)", page, re.M)
+    assert len(rows) == 6
+    for model, task, *scores in rows:
+        played = unlost.load(tmp_path / f"{model}-auto-{task}").conversation_rows()
+        for setting, score in zip(("full", "concat", "sharded"), scores, strict=True):
+            finals = [
+                row["final"] for row in played if (row["setting"], row["strategy"]) == (setting, "none")
+            ]
+            assert score == (f"{sum(finals) / len(finals):.0f}" if finals else "")
 
 
 def test_each_tasks_example_is_an_item_of_that_task(tmp_path):
