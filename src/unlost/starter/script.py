@@ -39,10 +39,10 @@ class Script:
         return _mark(len(self._facts) - 1)
 
     def shards(self, opening: str) -> list[str]:
-        """Topics interrupt each other, but each keeps its own order."""
-        turns = self.rng.sample([fact.topic for fact in self._facts], len(self._facts))
-        waiting = {topic: iter([f.shard for f in self._facts if f.topic == topic]) for topic in turns}
-        return [worded(self.rng, text) for text in (opening, *(next(waiting[topic]) for topic in turns))]
+        """Topics come in any order, each in one piece."""
+        places = self.rng.sample(range(self._topic + 1), self._topic + 1)
+        facts = sorted(self._facts, key=lambda fact: places[fact.topic])
+        return [worded(self.rng, text) for text in (opening, *(fact.shard for fact in facts))]
 
     def reference(self, template: str) -> str:
         return self._fill(template, {})

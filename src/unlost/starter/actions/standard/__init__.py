@@ -25,6 +25,7 @@ _RECIPES = {
         _Recipe(1, _R.mentioned, _R.plain, _R.plain),
         _Recipe(1, _R.mentioned, _R.plain, _R.plain, (_R.option_for_all,)),
         _Recipe(1, _R.mentioned, _R.plain, None, (_R.option_for_all,)),
+        _Recipe(2, _R.mentioned, _R.own),
     ),
     2: (
         _Recipe(2, _R.copied, _R.plain),

@@ -1,10 +1,11 @@
 """A request for several calls, and the ways in which a user leaves it underspecified.
 
-Each way sets some values, and words them twice: as fragments, which hold in any order, and for the full
-instruction. The two wordings leave the same amount to be worked out.
+Each way sets some values, and words them twice: as shards, which hold in any order, and for the full
+instruction. The two wordings leave the same amount to be worked out, and both keep a call's values together.
 """
 
 from itertools import pairwise
+from operator import itemgetter
 from random import Random
 from typing import Any
 
@@ -57,7 +58,7 @@ class Request:
         """Values are told by position, apart from what they are about."""
         self.names = [f"the {ordinal} {self.noun}" for ordinal in _ORDINALS]
         for n, place in enumerate(self.places):
-            self._say(n, f"{self.names[n]} is the one {place}")
+            self._say(n, f"I need a {_ORDINALS[n]} {self.noun}, {place}", spread=0)
 
     # What an argument is in each call.
 
@@ -68,8 +69,8 @@ class Request:
 
     def shared(self, argument: Argument) -> None:
         words = self._share(argument)
-        ways = f"{_bare(words)}, every time", f"any {self.noun} I ask for should {_be(words)}"
-        self._say(self.rng.randrange(self.size), ways)
+        ways = f"every {self.noun} has to {_be(words)}", f"any {self.noun} I ask for should {_be(words)}"
+        self._say(self.rng.randint(1, self.size) - 0.05, ways, spread=0)
 
     def own(self, argument: Argument) -> None:
         for n, value in enumerate(self._draw(argument, self.size)):
@@ -81,11 +82,13 @@ class Request:
         for n, each in enumerate(self.calls):
             each[argument.name] = special if n == odd else usual
         rule, words = map(argument.phrase.format, (usual, special))
-        self._say(0, (f"{_bare(rule)}, unless I say otherwise", f"as a rule, it should {_be(rule)}"))
-        name = self.names[odd]
-        self._say(
-            self.size - 1, (f"{name} is different: {_bare(words)}", f"{name} has to {_be(words)}, though")
+        name, when = self.names[odd], self.size + self.rng.random()
+        self._say(when, f"each {self.noun} should {_be(rule)}, unless I say otherwise", spread=0)
+        ways = (
+            f"the exception is {name}, which should {_be(words)}",
+            f"only {name} has to {_be(words)} instead",
         )
+        self._say(when, ways, spread=0)
         self.notes.append(f"Each should {_be(rule)}, except {self.labels[odd]}, which should {_be(words)}.")
 
     def relative(self, argument: Argument) -> None:
@@ -98,7 +101,7 @@ class Request:
             gap = values[n] - values[known]
             unit = argument.name if abs(gap) > 1 else _singular(argument.name)
             more = f"{abs(gap)} {'more' if gap > 0 else 'fewer'} {unit} than"
-            self._say(max(n, known), f"{self.names[n]} gets {more} {self.names[known]}")
+            self._say(self.size, f"give {self.names[n]} {more} {self.names[known]}")
             self.notes.append(f"Give {self.labels[n]} {more} {self.labels[known]}.")
 
     def remainder(self, argument: Argument) -> None:
@@ -109,7 +112,7 @@ class Request:
             if n != silent:
                 self._give(argument, n, values[n])
         total = f"{sum(values)} {argument.name}"
-        self._say(0, (f"it's {total} with everything added up", f"{total} all told, across the lot"))
+        self._say(self.size, (f"it's {total} with everything added up", f"{total} all told, across the lot"))
         self.notes.append(f"Together they come to {total}, and {self.labels[silent]} takes the rest.")
 
     # Late facts, which change what has been said.
@@ -120,7 +123,7 @@ class Request:
         first, second = self._draw(detail, 2)
         self.calls = [each | {detail.name: value} for each in self.calls for value in (first, second)]
         one, other = map(detail.phrase.format, (first, second))
-        self._say(0, f"I want a version of every {self.noun} {one}")
+        self._say(self.size, f"I want a version of every {self.noun} {one}")
         self._say(_LATE, f"every {self.noun} needs a separate version {other} as well")
         self.notes.append(f"I need two versions of every {self.noun}: one {one} and one {other}.")
 
@@ -148,7 +151,7 @@ class Request:
         for each in self.calls:
             each[name] = each[name] * rider.times + rider.plus
         self._say(_LATE, (f"by the way, {rider.words}", f"one catch: {rider.words}"))
-        self.notes.append(f"Note that {rider.words}.")
+        self.notes.append(f"Note: {rider.words}.")
 
     def dropped(self) -> None:
         """A call that was asked for is not wanted after all. The amounts must differ."""
@@ -173,7 +176,8 @@ class Request:
         second = function(errand.follow_up[0], "", **{errand.subject.name: text()})
         calls = [call(main, **each) for each in self.calls]
         calls += [call(second, **{errand.subject.name: each}) for each in self.followed]
-        shards = [pick(self.rng, errand.openings), *(words for _, words in sorted(self.shards))]
+        told = sorted(self.shards, key=itemgetter(0))
+        shards = [pick(self.rng, errand.openings), *(words for _, words in told)]
         # An unused function is not offered: after a vague opening, calling it would be a fair reading.
         functions = [main, second] if self.followed else [main]
         return Problem(self._instruction(), shards, calls, {"functions": functions})
@@ -215,11 +219,12 @@ class Request:
         words, name = argument.phrase.format(value), self.names[n]
         self.clauses[n].append(words)
         self._say(
-            n, (f"{name}: {_bare(words)}", f"{name} should {_be(words)}", f"as for {name}, {_bare(words)}")
+            n,
+            (f"{name} should {_be(words)}", f"{name} has to {_be(words)}", f"I want {name} to {_be(words)}"),
         )
 
-    def _say(self, after: int, wordings: str | tuple[str, ...], spread: float = 2) -> None:
-        """The call of that number is brought up at that time. The spread interleaves the calls' values."""
+    def _say(self, after: float, wordings: str | tuple[str, ...], spread: float = 0.9) -> None:
+        """The call of that number is brought up at that time, and its values follow in any order."""
         self.shards.append((after + spread * self.rng.random(), pick(self.rng, wordings)))
 
 

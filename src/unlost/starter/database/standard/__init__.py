@@ -14,7 +14,7 @@ from unlost.tasks.base import Problem
 
 def draft(ask: Callable[[Scene], Question], rng: Random, step: int) -> tuple[Problem, list[str]]:
     """A problem, and queries that each miss one of its shards."""
-    tables, conditions = STEPS[step]
+    tables, conditions = rng.choice(STEPS[step])
     scene = Scene(rng, tables)
     for condition in conditions:
         condition(scene)

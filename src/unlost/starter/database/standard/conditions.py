@@ -1,10 +1,11 @@
 """Which rows a question is about. Most conditions come in two shards, and the first invites a wrong guess.
 
-The second names its column again. If it did not, the shards would be a riddle even in one message, and a
-drop would say nothing about turns.
+The second can be understood alone. If it had to be pieced together with the first, the shards would be a
+riddle even in one message, and a drop would say nothing about turns.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 from unlost.starter.database.standard.scene import Column, Scene
 
@@ -28,43 +29,44 @@ def _test(s: Scene, column: Column) -> tuple[str, str]:
 
 def _value_withheld(s: Scene, c: Column) -> None:
     value, guess = s.rng.sample(_values(s, c, 2), 2)
-    sign = s.tell(f"<keep to|only> the {s.things} with one <particular|specific> {c}", "=", "<>")
-    late = s.tell(f"the {c} <I have in mind|I'm after> is {value}", value, guess)
+    sign = s.tell(f"only one <particular|specific> {c} <counts|is of interest>", "=", "<>")
+    late = s.tell(f"<namely|specifically>, the {c} has to be {value}", value, guess)
     s.keep(f"{c.sql} {sign} {late}", c, value)
 
 
-def _turned_around(s: Scene, c: Column) -> None:
+def _exception_withheld(s: Scene, c: Column) -> None:
     value, guess = s.rng.sample(_values(s, c, 2), 2)
-    early = s.tell(f"<watch|watch out> for the ones where the {c} is {value}", value, guess)
-    sign = s.tell(f"<leave out|I don't want> the {s.things} with that {c}", "<>", "=")
-    s.keep(f"{c.sql} {sign} {early}", c, f"not {value}")
+    sign = s.tell(f"one {c} <has to|should> be left out", "<>", "=")
+    late = s.tell(f"<namely|specifically>, the {c} must not be {value}", value, guess)
+    s.keep(f"{c.sql} {sign} {late}", c, f"not {value}")
 
 
 def _widened(s: Scene, c: Column) -> None:
     one, other = _values(s, c, 2)
-    early = s.tell(f"the {c} <should|ought to> be {one}", f"{one}, ", "")
-    late = s.tell(f"{other} <will do|is fine> for the {c} as well", other, one)
+    early = s.tell(f"one <option|possibility> for the {c} is {one}", f"{one}, ", "")
+    late = s.tell(f"the {c} <can|may> be either {one} or {other}", other, one)
     s.keep(f"{c.sql} IN ({early}{late})", c, f"either {one} or {other}")
 
 
 def _cutoff_withheld(s: Scene, c: Column) -> None:
     sql, test = _test(s, c)
-    early = s.tell(f"<there's|I have> a cutoff on the {c}", c.sql, "t.id")
-    late = s.tell(f"to <make|get through> the cutoff, the {c} has to be {test}", sql, "IS NOT NULL")
+    early = s.tell(f"<filter them|narrow them down> by {c}", c.sql, "t.id")
+    late = s.tell(f"the {c} <has to|should> be {test}", sql, "IS NOT NULL")
     s.keep(f"{early} {late}", c, test)
 
 
-def _side_withheld(s: Scene, c: Column) -> None:
-    (value,), (sign, side) = _values(s, c, 1), s.rng.choice(((">", "above"), ("<", "below")))
-    early = s.tell(f"for the {c}, <I draw the line at|the dividing line is> {value}", c.sql, "t.id")
-    late = s.tell(f"the {c} <has to|should> be strictly {side} that line", sign, "=", f"{sign}=")
-    s.keep(f"{early} {late} {value}", c, f"{side} {value}")
+def _degree_withheld(s: Scene, c: Column) -> None:
+    value, guess = s.rng.sample(_values(s, c, 2), 2)
+    sign, wrong, degree, side = s.rng.choice(((">", "<", "high", "above"), ("<", ">", "low", "below")))
+    early = s.tell(f"the {c} should be <fairly|rather> {degree}", sign, wrong)
+    late = s.tell(f"<to be exact|specifically>, the {c} has to be {side} {value}", value, guess)
+    s.keep(f"{c.sql} {early} {late}", c, f"{side} {value}")
 
 
 def _other_end(s: Scene, c: Column) -> None:
     low, high = _values(s, c, 2)
-    early = s.tell(f"the {c} should be {low} or <more|higher>", f"{c.sql} >= {low}", "1")
-    late = s.tell(f"<not past|no higher than> {high} for the {c}, though", f"{c.sql} <= {high}", "1")
+    early = s.tell(f"the {c} <has to|should> be at least {low}", f"{c.sql} >= {low}", "1")
+    late = s.tell(f"the {c} <also has to|should also> be at most {high}", f"{c.sql} <= {high}", "1")
     s.keep(f"{early} AND {late}", c, f"between {low} and {high} inclusive")
 
 
@@ -76,8 +78,8 @@ def _other_table(s: Scene, c: Column) -> None:
 
 
 def _in_two_shards(s: Scene, column: Column) -> None:
-    on_labels = _value_withheld, _turned_around, _widened
-    on_measures = _cutoff_withheld, _side_withheld, _other_end
+    on_labels = _value_withheld, _exception_withheld, _widened
+    on_measures = _cutoff_withheld, _degree_withheld, _other_end
     s.rng.choice(on_measures if isinstance(column.values, range) else on_labels)(s, column)
 
 
@@ -100,15 +102,15 @@ def on_owner_unsaid(s: Scene) -> None:
 def outright(s: Scene) -> None:
     c = s.spare.pop()
     sql, test = _test(s, c)
-    s.keep(s.tell(f"<only where|just the ones where> the {c} is {test}", f"{c.sql} {sql}", "1"), c, test)
+    s.keep(s.tell(f"<make sure|require> that the {c} is {test}", f"{c.sql} {sql}", "1"), c, test)
 
 
 def any_event(s: Scene) -> None:
     c = s.rng.choice((s.event_label, s.event_measure))
     sql, test = _test(s, c)
     right, slip, many = s.rng.choice((("NOT ", "", "no"), ("", "NOT ", "at least one")))
-    which = s.tell(f"the {s.events} that matter are those where the {c} is {test}", f"{c.sql} {sql}", "1")
-    sign = s.tell(f"the {s.things} I want have {many} {s.event} that matters", right, slip)
+    sign = s.tell(f"the {s.things} I want have {many} {s.event} of a certain kind", right, slip)
+    which = s.tell(f"namely, they have {many} {s.event} where the {c} is {test}", f"{c.sql} {sql}", "1")
     s.where.append(f"{sign}EXISTS (SELECT 1 FROM {s.its_events} AND {which})")
     s.provisos.append(f"Consider only {s.things} that have {many} {s.event} where the {c} is {test}.")
 
@@ -145,12 +147,18 @@ def against_peers(s: Scene) -> None:
     s.provisos.append(f"To be considered, a {s.thing} must also have its {c} {side} the {peers}.")
 
 
-STEPS: Mapping[int, tuple[int, Sequence[Callable[[Scene], None]]]] = {
-    1: (1, [on_thing]),
-    2: (1, [on_thing, outright]),
-    3: (2, [on_owner]),
-    4: (3, [on_owner_unsaid, any_event]),
-    5: (3, [outright, on_owner_unsaid, event_count]),
-    6: (3, [on_owner_unsaid, event_count_or_waiver, against_peers]),
+class Recipe(NamedTuple):
+    tables: int
+    conditions: Sequence[Callable[[Scene], None]]
+
+
+_ONE_TABLE = Recipe(1, [on_thing, outright])
+# A first join halves a small model's score, so it comes in over two steps.
+STEPS: Mapping[int, Sequence[Recipe]] = {
+    1: [Recipe(1, [on_thing])],
+    2: [_ONE_TABLE],
+    3: [_ONE_TABLE, Recipe(2, [on_owner])],
+    4: [Recipe(2, [on_owner, outright]), Recipe(3, [on_owner_unsaid, any_event])],
+    5: [Recipe(3, [outright, on_owner_unsaid, event_count])],
+    6: [Recipe(3, [on_owner_unsaid, event_count_or_waiver, against_peers])],
 }
-"""Each step's number of tables, and its conditions."""

@@ -13,27 +13,29 @@ class Question(NamedTuple):
 
 
 def _only(s: Scene, column: Column) -> str:
-    shard = f"<all I need back is|the one thing to show is|give me just> the {s.thing}'s {column}"
+    shard = f"<return only|show only|give me just> the {column}"
     return s.tell(shard, column.sql, "t.*")
 
 
 def _shown(s: Scene, first: Column, *others: Column) -> str:
     """A column a shard, with no word on those that a first guess may have added."""
-    columns = [s.tell(f"<lead with|start each row with> the {first}", first.sql, "t.id")]
+    columns = [s.tell(f"<show|put> the {first} in the first column", first.sql, "t.id")]
     places = ("second", "third and last") if len(others) > 1 else ("second and last",)
     for place, other in zip(places, others, strict=True):
-        shard = f"<the {other} goes in the {place} column|{place} column: the {other}>"
+        shard = f"<show|put> the {other} in the {place} column"
         columns.append(s.tell(shard, other.sql, "t.id"))
     return ", ".join(columns)
 
 
 def _figure(s: Scene, function: str, wanted: str) -> str:
-    column = s.tell(f"<I'm curious about|look at> the {s.measure} of those {s.things}", s.measure.sql, "t.id")
-    return s.tell(f"<boil it down to|I want> one number, {wanted}", function.format(column), column)
+    column = s.tell(f"<I'm curious about|I care about> their {s.measure}", s.measure.sql, "t.id")
+    return s.tell(
+        f"<return|I want> just one number: {wanted.format(s.measure)}", function.format(column), column
+    )
 
 
 def _count(s: Scene) -> str:
-    return s.tell(f"<tell me|I'd like to know> how many such {s.things} there are", "count(*)", s.name.sql)
+    return s.tell(f"<count|I'd like a count of> the {s.things}", "count(*)", s.name.sql)
 
 
 def _end(s: Scene) -> tuple[str, str, str]:
@@ -43,9 +45,9 @@ def _end(s: Scene) -> tuple[str, str, str]:
 
 def _winner(s: Scene, shown: Column) -> Question:
     order, opposite, end = _end(s)
-    way = s.tell(f"the one with the {end} {s.measure} <wins|takes it>", order, opposite)
+    way = s.tell(f"<pick|find> the one {s.thing} with the {end} {s.measure}", order, opposite)
     return Question(
-        f"<our top {s.thing}|the {s.thing} to pick|which {s.thing} stands out>",
+        f"<looking for|trying to pick|I need to find> a {s.thing}",
         f"Among the {s.rows}, find the one with the {end} {s.measure}. Return only the {shown}.",
         _only(s, shown),
         f"ORDER BY {s.measure.sql} {way} LIMIT 1",
@@ -53,7 +55,7 @@ def _winner(s: Scene, shown: Column) -> Question:
 
 
 def _per_label(s: Scene, figure: str) -> tuple[str, str]:
-    shard = f"<split it up|break it down> by {s.label}, showing the {s.label} and then its figure"
+    shard = f"<do that for each|give that per> {s.label}, showing the {s.label} first"
     return f"{s.label.sql}, {figure}", s.tell(shard, f"GROUP BY {s.label.sql}", "")
 
 
@@ -62,7 +64,7 @@ def names(s: Scene) -> Question:
 
 
 def measures(s: Scene) -> Question:
-    shard = f"<all I need back is|give me just> the {s.measure} of each, a row per {s.thing}"
+    shard = f"<list only|give me just> the {s.measure} of each {s.thing}"
     instruction = f"List just the {s.measure} of each of the {s.rows}."
     return Question(
         f"<a look at|checking on> {s.some}", instruction, s.tell(shard, s.measure.sql, s.name.sql)
@@ -98,35 +100,33 @@ def how_many(s: Scene) -> Question:
 
 def average(s: Scene) -> Question:
     instruction = f"What is the average {s.measure} of the {s.rows}?"
-    return Question(f"what our {s.some} are like", instruction, _figure(s, "avg({})", "the average"))
+    return Question(f"what {s.some} are like", instruction, _figure(s, "avg({})", "the average {}"))
 
 
 def total(s: Scene) -> Question:
     instruction = f"What is the total {s.measure} of the {s.rows}?"
-    return Question(f"<sizing up|taking stock of> {s.some}", instruction, _figure(s, "sum({})", "the sum"))
+    return Question(
+        f"<sizing up|taking stock of> {s.some}", instruction, _figure(s, "sum({})", "the total {}")
+    )
 
 
 def record(s: Scene) -> Question:
     function, end = s.rng.choice((("max({})", "highest"), ("min({})", "lowest")))
     instruction = f"What is the {end} {s.measure} among the {s.rows}? Return just that number."
     return Question(
-        f"<record-setting|record-breaking> {s.things}", instruction, _figure(s, function, f"the {end} value")
+        f"<a record|the record> among {s.some}", instruction, _figure(s, function, f"the {end} {{}}")
     )
 
 
 def spread(s: Scene) -> Question:
     instruction = f"For the {s.rows}, what is the highest {s.measure} minus the lowest?"
-    gap = _figure(s, "max({0}) - min({0})", "the highest minus the lowest")
+    gap = _figure(s, "max({0}) - min({0})", "the highest {} minus the lowest")
     return Question(f"how much {s.some} <vary|differ>", instruction, gap)
 
 
 def both_ends(s: Scene) -> Question:
-    low = s.tell(
-        f"<what's|I need> the lowest {s.measure} among them, as a number", f"min({s.measure.sql}), ", ""
-    )
-    high = s.tell(
-        f"<second column:|in a second column,> the highest {s.measure}", f"max({s.measure.sql})", "t.id"
-    )
+    low = s.tell(f"<return|I need> their minimum {s.measure}", f"min({s.measure.sql}), ", "")
+    high = s.tell(f"<next to|after> that, return their maximum {s.measure}", f"max({s.measure.sql})", "t.id")
     instruction = f"What are the lowest and the highest {s.measure} among the {s.rows}?"
     return Question(f"<numbers|stats> on {s.some}", instruction, low + high)
 
@@ -134,7 +134,7 @@ def both_ends(s: Scene) -> Question:
 def count_and_average(s: Scene) -> Question:
     count = _count(s)
     mean = s.tell(
-        f"<second column:|in a second column,> their average {s.measure}", f", avg({s.measure.sql})", ""
+        f"<next to|after> the count, return their average {s.measure}", f", avg({s.measure.sql})", ""
     )
     instruction = f"Give the number of {s.rows}, and their average {s.measure}."
     return Question(f"<a summary|an overview> of {s.some}", instruction, count + mean)
@@ -150,10 +150,10 @@ def label_of_winner(s: Scene) -> Question:
 
 def top_few(s: Scene) -> Question:
     (order, opposite, end), number = _end(s), s.rng.randint(2, 4)
-    way = s.tell(f"they're ranked on {s.measure}, {end} first", order, opposite)
-    limit = s.tell(f"<there's only room for|cut the ranking at> {number}", f"LIMIT {number}", "")
+    way = s.tell(f"<rank|sort> them by {s.measure}, {end} first", order, opposite)
+    limit = s.tell(f"<keep only|I only have room for> the first {number} {s.things}", f"LIMIT {number}", "")
     return Question(
-        f"<leading|the best> {s.things}",
+        f"<a shortlist|a ranking> of {s.things}",
         f"Among the {s.rows}, list the {s.name}s of the {number} with the {end} {s.measure}, {end} first.",
         _only(s, s.name),
         f"ORDER BY {s.measure.sql} {way} {limit}",
@@ -162,30 +162,30 @@ def top_few(s: Scene) -> Question:
 
 def in_order(s: Scene) -> Question:
     order, opposite, end = _end(s)
-    by = s.tell(f"{s.name}s only, <in order of|ordered by> {s.measure}", s.measure.sql, s.name.sql)
-    way = s.tell(f"that order <starts from|begins with> the {end}", order, opposite)
+    by = s.tell(f"list only the {s.name}s, <sorted|ordered> by {s.measure}", s.measure.sql, s.name.sql)
+    way = s.tell(f"the {end} {s.measure} <goes|should come> first", order, opposite)
     instruction = f"List the {s.name}s of the {s.rows}, sorted by {s.measure}, {end} first."
     return Question(f"lining up {s.some}", instruction, s.name.sql, f"ORDER BY {by} {way}")
 
 
 def alphabetical(s: Scene) -> Question:
     shown = _only(s, s.name)
-    order = s.tell("<A to Z|alphabetical>, please", f"ORDER BY {s.name.sql}", "")
+    order = s.tell(f"sort the {s.name}s <from A to Z|alphabetically>", f"ORDER BY {s.name.sql}", "")
     instruction = f"List the {s.name}s of the {s.rows}, in alphabetical order."
     return Question(f"<an index|a directory> of {s.some}", instruction, shown, order)
 
 
 def different_labels(s: Scene) -> Question:
     shown = _only(s, s.label)
-    once = s.tell(f"<no {s.label} twice|each {s.label} just once>", "DISTINCT ", "")
+    once = s.tell(f"<remove|leave out> duplicate {s.label} values", "DISTINCT ", "")
     instruction = f"List the distinct {s.label} values of the {s.rows}."
     return Question(f"what sorts of {s.things} <we have|there are>", instruction, once + shown)
 
 
 def label_count(s: Scene) -> Question:
-    column = s.tell(f"it's variety in {s.label} <I'm curious about|that I mean>", s.label.sql, "t.id")
+    column = s.tell(f"<I'm curious about|I care about> their {s.label}", s.label.sql, "t.id")
     count = s.tell(
-        "one number: how many different values <come up|there are>",
+        f"<return|I want> just one number: how many different {s.label} values there are",
         f"count(DISTINCT {column})",
         f"count({column})",
     )
@@ -200,9 +200,7 @@ def count_per_label(s: Scene) -> Question:
 
 def figure_per_label(s: Scene) -> Question:
     function, word = s.rng.choice((("avg", "average"), ("max", "highest"), ("min", "lowest")))
-    figure = s.tell(
-        f"the figure I want is the {word} {s.measure}", f"{function}({s.measure.sql})", "count(*)"
-    )
+    figure = s.tell(f"<work out|I want> the {word} {s.measure}", f"{function}({s.measure.sql})", "count(*)")
     instruction = f"For the {s.rows}, show each {s.label} among them and its {word} {s.measure}."
     return Question(f"comparing {s.some}", instruction, *_per_label(s, figure))
 
@@ -210,7 +208,7 @@ def figure_per_label(s: Scene) -> Question:
 def commonest_label(s: Scene) -> Question:
     shown = _only(s, s.label)
     first = s.tell(
-        f"only the one {s.label} that comes up most often among them", "ORDER BY count(*) DESC LIMIT 1", ""
+        f"I want the one {s.label} that is most common among them", "ORDER BY count(*) DESC LIMIT 1", ""
     )
     instruction = f"Which {s.label} is the most common among the {s.rows}? Return only the {s.label}."
     return Question(

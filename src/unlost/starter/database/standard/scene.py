@@ -71,8 +71,8 @@ class Scene(Script):
 
     @property
     def some(self) -> str:
-        """The same as an opening names them: by a word that no column stands for."""
-        return f"<suitable|shortlisted|interesting|noteworthy|eligible|selected> {self.things}"
+        """The same as an opening names them: with no word that could pass for one more condition."""
+        return f"<certain|some|some of our> {self.things}"
 
     def keep(self, sql: str, column: Column, test: str) -> None:
         self.where.append(sql)

@@ -43,7 +43,9 @@ _STEPS = {
 }
 _NAMES = [name for name in NAMES if name != "Will"]  # "will Will"
 _MULTIPLES = {2: "twice", 3: "three times"}
-_AFTERTHOUGHTS = ("", "", "", "oh, and ", "one more thing: ", "I should add that ")
+# Asked bare, ahead of a list of facts, a small model gives a number with no working.
+_LEAD_INS = ("let's work through this together: ", "let's work this one out: ")
+_AFTERTHOUGHTS = ("", "", "", "oh, and ", "and ")
 _ONLY_IN_FULL = re.compile(r"\[[^][]*]")
 
 
@@ -67,8 +69,6 @@ class Telling:
         self._is_told = (n in told for n in range(4))
         self._question = ""
         self._facts: list[str] = []  # in the order of the story
-        self._early: list[str] = []
-        self._late: list[str] = []
 
     def ask(self, question: str) -> None:
         self._question = question
@@ -77,7 +77,7 @@ class Telling:
         """`other` is what the subject may be compared with. It must have no part in the answer."""
         value = self._rng.randint(low, high * self._step.scale)
         if (comparison := self._comparisons.pop()) is None:
-            self._say(self._early, f"{subject} {predicate}", value)
+            self._say(f"{subject} {predicate}", value)
             return value
         times = self._rng.choice(list(_MULTIPLES)) if comparison.multiplies else 1
         gap = self._rng.choice((-1, 1)) * self._rng.randint(2, 2 + 2 * self._step.scale) * comparison.adds
@@ -88,8 +88,8 @@ class Telling:
             value = known * times + gap
         if min(known, value) < 2:
             raise Unfit
-        self._say(self._early, f"{first} {_compared(predicate, times, gap)} {second}")
-        self._say(self._late, f"{other} {predicate}", known)
+        self._say(f"{first} {_compared(predicate, times, gap)} {second}")
+        self._say(f"{other} {predicate}", known)
         return value
 
     def plus(self, fact: str, low: int, high: int | None = None) -> int:
@@ -106,27 +106,24 @@ class Telling:
     def aside(self, fact: str, low: int, high: int) -> None:
         """A number that the answer does not need."""
         if self._step.aside:
-            self._say(self._late, fact, self._rng.randint(low, high))
+            self._say(fact, self._rng.randint(low, high))
 
     def problem(self, answer: int) -> Problem:
         sentences = [*(f"{fact}." for fact in self._facts), self._question]
         instruction = " ".join(each[0].upper() + each[1:] for each in map(self._in_full, sentences))
-        early, late = (self._rng.sample(facts, len(facts)) for facts in (self._early, self._late))
-        late[-1] = self._rng.choice(_AFTERTHOUGHTS) + late[-1]
-        shards = [
-            _ONLY_IN_FULL.sub("", each).format(**self._names) for each in (self._question, *early, *late)
-        ]
+        *facts, last = self._facts
+        told = self._rng.choice(_LEAD_INS) + self._question, *facts, self._rng.choice(_AFTERTHOUGHTS) + last
+        shards = [_ONLY_IN_FULL.sub("", each).format(**self._names) for each in told]
         return Problem(instruction, shards, answer)
 
     def _late_fact(self, fact: str, value: int) -> int | None:
         if not next(self._is_told):
             return None
-        self._say(self._late, fact, value)
+        self._say(fact, value)
         return value
 
-    def _say(self, when: list[str], fact: str, value: int | None = None) -> None:
+    def _say(self, fact: str, value: int | None = None) -> None:
         self._facts.append(fact.replace("#", str(value)))
-        when.append(self._facts[-1])
 
     def _in_full(self, text: str) -> str:
         return text.replace("[", "").replace("]", "").format(**self._names)
