@@ -57,7 +57,7 @@ def bake_sale(t: Telling) -> int:
 def wages(t: Telling) -> Fraction:
     t.ask("how much does {a} take home[ from the job, in dollars]?")
     hours = t.amount("{a}", "works # regular hours", 3, 9)
-    rate = t.amount("{a}'s job", "pays $# an hour", 8, 15, "a job at the mall")
+    rate = t.amount("{a}'s job", "pays $# an hour", 8, 15, "the job at the mall")
     tips = t.plus("{a} also gets $# in tips", 5, 20)
     uniform = t.plus("$# is held back from {a}'s pay for a uniform", 4, 12)
     overtime = t.plus("{a} also does # hours of overtime at double the rate", 2, 4)
@@ -213,10 +213,10 @@ def pizza(t: Telling) -> int:
 def printing(t: Telling) -> int:
     t.ask("how many sheets of paper does {a} use[ in all]?")
     copies = t.amount("{a}", "prints # copies of a report", 3, 9)
-    pages = t.amount("{a}'s report", "has # pages", 4, 12, "the staff handbook")
+    pages = t.amount("{a}'s report", "takes # sheets a copy", 4, 12, "the staff handbook")
     jammed = t.plus("# more sheets are wasted in a paper jam", 2, 9)
     cover = t.plus("each of {a}'s copies also gets one extra sheet as a cover", 1)
-    sides = t.times("{a}'s report goes on both sides of the paper, two pages to a sheet", 2)
+    sides = t.times("{a} switches to double-sided printing, which halves the sheets for the report alone", 2)
     posters = t.plus("{a} also prints # posters, of 4 sheets each", 2, 5)
     t.aside("the printer is on floor #", 2, 9)
     return copies * (whole(Fraction(pages, sides)) + cover) + jammed + 4 * posters
@@ -240,9 +240,9 @@ def luggage(t: Telling) -> int:
     t.ask("how many pounds is {a}'s whole load[ on the trolley]?")
     boxes = t.amount("{a}", "loads # boxes", 3, 8)
     each = t.amount("each of {a}'s boxes", "weighs # pounds", 5, 12, "a piano stool in the shop")
-    lamp = t.plus("a #-pound lamp goes on top", 3, 9)
+    lamp = t.plus("a lamp that weighs # pounds goes on top", 3, 9)
     left = t.plus("{a} takes one box off again[ and leaves it behind]", 1)
-    packing = t.plus("after the weighing, # pounds of books are added to each of {a}'s boxes", 2, 5)
+    packing = t.plus("{a} then packs # more pounds of books into each of the boxes", 2, 5)
     chairs = t.plus("{a} also loads a pair of chairs, # pounds each", 6, 12)
     t.aside("the new flat is on floor #", 2, 9)
     return (boxes - left) * (each + packing) + lamp + 2 * chairs
