@@ -6,7 +6,7 @@ from support.scripted import Scripted, chat, spoken
 from unlost import Context, Message, ModelError, Reply, Request, ToolCall
 from unlost.strategies.cache import MemoryCache
 from unlost.strategies.consolidate import Consolidate
-from unlost.strategies.rebuild import RESTATED
+from unlost.strategies.rebuild import RESTATED, worded
 
 TOOLS = tuple({"type": "function", "function": {"name": name}} for name in ("find_orders", "cancel_order"))
 REBUILDERS = ["consolidate", "ledger", "reset:every=2"]
@@ -35,6 +35,11 @@ async def test_guesses_go_and_a_question_follows_its_facts():
 async def test_an_order_comes_before_its_requirements():
     texts = ("Write a function to tidy names.", "def tidy(x): ...", "It should skip empty strings.")
     assert await sent(*texts) == ["Write a function to tidy names. It should skip empty strings."]
+
+
+def test_a_fact_that_ends_in_a_quote_or_a_bracket_does_not_run_into_the_next():
+    facts = ["It should skip 'n/a'", "It should keep (a, b)", 'It should say "done."', "It should be fast"]
+    assert worded(facts) == "It should skip 'n/a'. It should keep (a, b). " + " ".join(facts[2:])
 
 
 @pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 3)])

@@ -72,7 +72,12 @@ def worded(turns: Sequence[str], form: Form = "prose") -> str:
         parts = [*parts[1:], parts[0]]
     if any("\n" in part for part in parts):
         return "\n\n".join(parts)
-    return " ".join([part + "." if part[-1].isalnum() else part for part in parts[:-1]] + parts[-1:])
+    return " ".join([*map(_as_sentence, parts[:-1]), *parts[-1:]])
+
+
+def _as_sentence(text: str) -> str:
+    last = text.rstrip("'\"’”)]%")[-1:]
+    return text + "." if last.isalnum() else text
 
 
 def _is_word_problem(parts: Sequence[str]) -> bool:
