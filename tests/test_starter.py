@@ -66,10 +66,10 @@ def test_a_task_can_keep_out_of_the_default_suite(monkeypatch):
 @pytest.mark.parametrize(
     ("task", "digest"),
     [
-        ("actions", "6c26dddf7d71ee76"),
-        ("code", "309eca22d5159f22"),
-        ("database", "c121dcfe9b59abc8"),
-        ("math", "df3e3ea5fd014d6c"),
+        ("actions", "d0fc6ef8036e4753"),
+        ("code", "99b145dd0e52e24c"),
+        ("database", "f6663200875f806b"),
+        ("math", "eff1b3f9e0c233f5"),
     ],
 )
 def test_standard_items_stay_as_they_are(task, digest):

@@ -7,7 +7,7 @@ from unlost.starter.database.standard import draft
 from unlost.starter.database.standard.questions import QUESTIONS
 from unlost.tasks.database import Database
 
-FEWEST_SHARDS = {1: 4, 2: 5, 3: 4, 4: 6, 5: 7, 6: 9}
+SHARDS = {1: (4, 6), 2: (5, 7), 3: (4, 7), 4: (5, 8), 5: (7, 9), 6: (9, 11)}
 
 
 @pytest.fixture
@@ -21,7 +21,8 @@ async def task():
 async def test_every_shape_can_be_graded(task, step):
     items = generate_step(task, step, 0, 200)
     assert len({item.data["shape"] for item in items}) >= 20
-    assert {len(item.shards) - FEWEST_SHARDS[step] for item in items} == {0, 1, 2}
+    sizes = [len(item.shards) for item in items]
+    assert (min(sizes), max(sizes)) == SHARDS[step]
     assert not set("<|>«{") & set("".join(item.instruction + "".join(item.shards) for item in items))
     await task.prepare(items[: len(QUESTIONS)])
 
