@@ -84,4 +84,4 @@ def _is_english(earlier: Sequence[Reading], turn: str, model: TurnModel) -> bool
         return sum(map(model.words.__contains__, words)) >= _KNOWN_WORDS * len(words)
 
     # Bare facts are mostly names and nouns, so the opening may have to show it.
-    return knows(turn, earlier[-1].text) or knows(earlier[0].text)
+    return knows(earlier[0].text) or knows(turn, earlier[-1].text)

@@ -21,6 +21,7 @@ Classifier = Callable[[Sequence[Reading], str], Awaitable[Verdict]]
 
 MOST_TURNS = 200
 _MOST_ASIDES = 4  # in a row
+_SURELY_REPLACES = Verdict("replaces", True)
 _ASIDE = re.compile(
     r"\b(?:by the way|btw|unrelated|off[- ]topic|side (?:note|question)|quick question"
     r"|before i forget|on another note|separately)\b"
@@ -52,8 +53,9 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             break
         if set_up == "a job a turn" and before.form not in ("program", "call", "query", "lacks"):
             break
-        since = sequel([*earlier, turn])
-        move, sure = _in_hindsight(await classify(earlier, turn.text), since)
+        verdict = await classify(earlier, turn.text)
+        since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
+        move, sure = _in_hindsight(verdict, since)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
@@ -66,8 +68,8 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         if at == newest:
             is_guess = move == "replaces" and sure
         else:
-            is_remade = since == "revises" and move != "reacts" and limits.can_go(earlier, turn.text)
-            is_guess = move == "replaces" or is_remade
+            is_remade = since == "revises" and move != "reacts"
+            is_guess = move == "replaces" or (is_remade and limits.can_go(earlier, turn.text))
         if is_guess and _can_be_joined(before, turn):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
