@@ -111,31 +111,32 @@ def test_the_example_agents_are_measured(hosted, cli, tmp_path):
     assert turns["python:shop:acting"].actions[0].name == "add"
 
 
-def test_the_studys_tables_are_those_of_its_stored_runs(tmp_path):
-    with tarfile.open(ROOT / "benchmarks/study/runs.tar.xz") as archive:
-        for run in ("granite-agent", "granite-harm", "smollm-auto-actions"):
-            (tmp_path / run).mkdir()
-            store = archive.extractfile(f"study/{run}/run.sqlite")
-            (tmp_path / run / "run.sqlite").write_bytes(store.read())
-    reports = "".join(unlost.render(run, format="md") for run in tmp_path.iterdir()).replace("\\", "")
-    page = (DOCS / "study.md").read_text("utf-8")
-    rows = re.findall(r"^\|.*\| (?:\d+ x \d|16|48|80) \|.*", page, re.M)
-    assert len(rows) == 14
-    assert set(rows) <= set(reports.splitlines())
-
-
-def test_the_studys_scores_on_the_built_in_items_are_those_of_its_stored_runs(tmp_path):
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
     for name in ("runs", "starter"):
         with tarfile.open(ROOT / f"benchmarks/study/{name}.tar.xz") as archive:
             for member in archive:
-                if found := re.fullmatch(r"study/(\w+-auto-\w+)/run.sqlite", member.name):
-                    (tmp_path / found[1]).mkdir()
-                    (tmp_path / found[1] / "run.sqlite").write_bytes(archive.extractfile(member).read())
+                if found := re.fullmatch(r"study/([\w-]+)/run.sqlite", member.name):
+                    (folder / found[1]).mkdir()
+                    (folder / found[1] / "run.sqlite").write_bytes(archive.extractfile(member).read())
+    return folder
+
+
+def test_the_studys_tables_are_those_of_its_stored_runs(study):
+    reports = "".join(unlost.render(run, format="md") for run in study.iterdir()).replace("\\", "")
+    page = (DOCS / "study.md").read_text("utf-8")
+    rows = re.findall(r"^\|.*\| (?:\d+ x \d|16|48|80) \|.*", page, re.M)
+    assert len(rows) == 13
+    assert set(rows) <= set(reports.splitlines())
+
+
+def test_the_studys_scores_on_the_built_in_items_are_those_of_its_stored_runs(study):
     page = (DOCS / "study.md").read_text("utf-8").lower()
-    rows = re.findall(r"^\| (granite|smollm)2? \| (\w+) \| \d \| \d \| (\d+) \| (\d+) \| (\d*)", page, re.M)
+    rows = re.findall(r"^\| (granite|smollm)2? \| (\w+) \| \d \| (\d+) \| (\d+) \| (\d*)", page, re.M)
     assert len(rows) == 6
     for model, task, *scores in rows:
-        played = unlost.load(tmp_path / f"{model}-auto-{task}").conversation_rows()
+        played = unlost.load(study / f"{model}-auto-{task}").conversation_rows()
         for setting, score in zip(("full", "concat", "sharded"), scores, strict=True):
             finals = [
                 row["final"] for row in played if (row["setting"], row["strategy"]) == (setting, "none")

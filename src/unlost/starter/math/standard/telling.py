@@ -43,7 +43,6 @@ _STEPS = {
 }
 _NAMES = [name for name in NAMES if name != "Will"]  # "will Will"
 _MULTIPLES = {2: "twice", 3: "three times"}
-# Asked bare, ahead of a list of facts, a small model gives a number with no working.
 _LEAD_INS = ("let's work through this together: ", "let's work this one out: ")
 _AFTERTHOUGHTS = ("", "", "", "oh, and ", "and ")
 _ONLY_IN_FULL = re.compile(r"\[[^][]*]")
