@@ -37,6 +37,18 @@ async def test_an_order_comes_before_its_requirements():
     assert await sent(*texts) == ["Write a function to tidy names. It should skip empty strings."]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["I want to order food for a party.", "Of course. How many pizzas?", "7, I think"],
+        ["What is the capital of Hungary?", "Budapest. Would you like the capital of Spain too?",
+         "Another capital would be great."],
+    ],
+)  # fmt: skip
+async def test_an_answer_that_needs_its_question_is_not_restated_without_it(texts):
+    assert await sent(*texts) == texts
+
+
 def test_a_fact_that_ends_in_a_quote_or_a_bracket_does_not_run_into_the_next():
     facts = ["It should skip 'n/a'", "It should keep (a, b)", 'It should say "done."', "It should be fast"]
     assert worded(facts) == "It should skip 'n/a'. It should keep (a, b). " + " ".join(facts[2:])

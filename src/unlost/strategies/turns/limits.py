@@ -24,6 +24,8 @@ SetUp = Literal[
 _OPENING_READ = 500
 _QUESTION_WITHIN = 150  # characters
 _CLOSES = Phrases("anything else", "something else", "is there (?:something|anything)")
+_BARE_ANSWER = 4  # tokens
+_YES_OR_NO = re.compile(r"(?:^|[.!:] )(?:would you like|do you want|shall i|should i|want me to)[^.?]*\?\s*$")
 _LIST_MARK = re.compile(r"^\d+\. ", re.MULTILINE)
 _BARE = 80  # characters of a reply that is nothing but its answer
 # The user's messages are what the assistant's commands gave, or those commands have run.
@@ -119,12 +121,18 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     So a request is open only after an attempt at a solution, or a reply that does little but ask.
     """
     form = earlier[-1].form
-    if form not in ("figure", "question", "prose") or _only_asks(earlier):
+    if form not in ("figure", "question", "prose") or (_only_asks(earlier) and _stands_alone(earlier, turn)):
         return False
     if any(each.said.orders_an_action for each in earlier):
         return True
     is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
     return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
+
+
+def _stands_alone(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """Whether an answer means anything without its question. "7, I think" does not, nor a yes to an offer."""
+    is_bare_number = bool(turn.said.numbers) and len(turn.said.tokens) <= _BARE_ANSWER
+    return not is_bare_number and not _YES_OR_NO.search(earlier[-1].reply[-_QUESTION_WITHIN:].lower())
 
 
 def _only_asks(earlier: Sequence[Reading]) -> bool:
