@@ -25,7 +25,9 @@ _OPENING_READ = 500
 _QUESTION_WITHIN = 150  # characters
 _CLOSES = Phrases("anything else", "something else", "is there (?:something|anything)")
 _BARE_ANSWER = 4  # tokens
-_YES_OR_NO = re.compile(r"(?:^|[.!:] )(?:would you like|do you want|shall i|should i|want me to)[^.?]*\?\s*$")
+_YES_OR_NO = re.compile(
+    r"(?:^|[.!:] )(?:would you like|do you want|shall i|should i|want me to)[^.?]{0,150}\?\s*$"
+)
 _LIST_MARK = re.compile(r"^\d+\. ", re.MULTILINE)
 _BARE = 80  # characters of a reply that is nothing but its answer
 # The user's messages are what the assistant's commands gave, or those commands have run.
