@@ -21,8 +21,8 @@ async def task():
 async def test_every_shape_can_be_graded(task, step):
     items = generate_step(task, step, 0, 200)
     assert len({item.data["shape"] for item in items}) >= 20
-    sizes = [len(item.shards) for item in items]
-    assert (min(sizes), max(sizes)) == SHARDS[step]
+    low, high = SHARDS[step]
+    assert {len(item.shards) for item in items} == set(range(low, high + 1))
     assert not set("<|>«{") & set("".join(item.instruction + "".join(item.shards) for item in items))
     await task.prepare(items[: len(QUESTIONS)])
 

@@ -70,7 +70,8 @@ class Request:
     def shared(self, argument: Argument) -> None:
         words = self._share(argument)
         ways = f"every {self.noun} has to {_be(words)}", f"any {self.noun} I ask for should {_be(words)}"
-        self._say(self.rng.randint(1, self.size) - 0.05, ways, spread=0)
+        next_call = self.rng.randint(1, self.size)
+        self._say(next_call - 0.05, ways, spread=0)  # just ahead of that call's shards, or after the last
 
     def own(self, argument: Argument) -> None:
         for n, value in enumerate(self._draw(argument, self.size)):
