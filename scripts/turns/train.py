@@ -51,8 +51,8 @@ def train(chats: Sequence[Conversation]) -> dict[str, list[float]]:
 
 
 def _features_at(turns: Sequence[Reading], index: int) -> set[str]:
-    earlier, turn = window(turns, index), turns[index].text
-    return features(earlier, turn, Marks.of(earlier, turn))
+    earlier, said = window(turns, index), turns[index].said
+    return features(earlier, said, Marks.of(earlier, said))
 
 
 def _common_features(rows: Sequence[tuple[str, set[str], set[str]]]) -> list[str]:

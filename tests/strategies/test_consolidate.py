@@ -91,6 +91,26 @@ async def test_a_question_that_is_answered_by_calculating_is_a_sum():
     assert len(await sent(*texts, "The picnic has 2 pies: 2 * 6 = 12.", "there are 5 pies")) == 1
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Help me work out the cost of Ana's party", "Cost = 10 * 4 = 40", "She invited 12 guests."],
+        ["Rainfall figures", "[rainfall(region='', months=)]", "The region is the Atacama."],
+        ["Find the rainfall in Lima", "[get_rainfall(city='Lima')]", "Also find the rainfall in Quito."],
+        ["Look up an employee", "Please specify the company.", "The employee's company is Acme."],
+    ],
+)
+async def test_a_reply_that_tells_nothing_goes(texts):
+    (request,) = await sent(*texts)
+    assert all(said in request for said in texts[::2])
+
+
+@pytest.mark.parametrize("opening", ["Wire 40 euros to Lena", "Is it possible to wire 40 euros to Lena?"])
+async def test_a_call_that_may_have_changed_something_stays(opening):
+    call = "[wire(euros=40, to='Lena')]"
+    assert call in await sent(opening, call, "Also wire 15 euros to Omar.")
+
+
 async def test_a_variable_in_a_call_is_no_made_up_value():
     texts = ["How do I join two data frames in R?", "merge(a, b)", "half my rows vanished"]
     assert texts[1] in await sent(*texts)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.reading import READ, Reading, Said
+from unlost.strategies.turns.replies import ATTEMPTS, has_a_blank
 from unlost.strategies.turns.revisions import Sequel, sequel
 
 _WINDOW = 8
@@ -25,14 +25,14 @@ class Marks(NamedTuple):
     since: Sequel
 
     @classmethod
-    def of(cls, earlier: Sequence[Reading], turn: str) -> "Marks":
-        return cls(is_linked(earlier, turn), is_unfinished(earlier), sequel(earlier))
+    def of(cls, earlier: Sequence[Reading], said: Said) -> "Marks":
+        return cls(is_linked(earlier, said), is_unfinished(earlier), sequel(earlier))
 
 
-def features(earlier: Sequence[Reading], turn: str, marks: Marks) -> set[str]:
+def features(earlier: Sequence[Reading], said: Said, marks: Marks) -> set[str]:
     """A name that opens with a lone letter holds a word of the turn, or two."""
     earlier = earlier[-_WINDOW:]
-    said, before = read(turn), [each.said for each in earlier]
+    before = [each.said for each in earlier]
     forms = [each.form for each in earlier]
     reply, form, shape = earlier[-1].reply[:_REPLY_READ].lower(), forms[-1], said.shape
     known = frozenset[str]().union(*[each.stems for each in before])
@@ -82,18 +82,17 @@ def features(earlier: Sequence[Reading], turn: str, marks: Marks) -> set[str]:
     }
 
 
-def is_linked(earlier: Sequence[Reading], turn: str) -> bool:
+def is_linked(earlier: Sequence[Reading], said: Said) -> bool:
     """Whether anything in the turn ties it to the last few: a word of theirs, a pronoun, an "also"."""
-    said = read(turn)
     return said.goes_on or said.has_a_pronoun or shares_a_word(earlier, said)
 
 
 def is_unfinished(earlier: Sequence[Reading]) -> bool:
-    """Whether the last reply shows that facts are still missing: it says so, or it has made some up."""
+    """Whether the last reply shows that facts are still missing: it says so, left a blank or made some up."""
     form = earlier[-1].form
     if form == "call":
         told = " ".join([each.text[:READ] for each in earlier]).lower()
-        return any(value not in told for value in earlier[-1].arguments)
+        return any(value not in told for value in earlier[-1].arguments) or has_a_blank(earlier[-1].reply)
     return form == "lacks" or (form == "figure" and len(earlier[0].said.numbers) < 2)
 
 

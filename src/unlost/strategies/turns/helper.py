@@ -45,12 +45,12 @@ class HelpedClassifier(Struct):
     context: Context
     calls: int = 0
 
-    async def __call__(self, earlier: Sequence[Reading], turn: str) -> Verdict:
+    async def __call__(self, earlier: Sequence[Reading], turn: Reading) -> Verdict:
         verdict = move_of(earlier, turn)
         if verdict.sure:
             return verdict
         said = "\n".join([_ends(each.text) for each in earlier])
-        prompt = PROMPT.format(earlier=said, reply=_ends(earlier[-1].reply), turn=_ends(turn))
+        prompt = PROMPT.format(earlier=said, reply=_ends(earlier[-1].reply), turn=_ends(turn.text))
         state = StateByStep(self.context, "turn", [prompt], str)
         _, move = await state.latest()
         if move not in _MOVES:

@@ -26,7 +26,8 @@ _QUESTION_WITHIN = 150  # characters
 _CLOSES = Phrases("anything else", "something else", "is there (?:something|anything)")
 _BARE_ANSWER = 4  # tokens
 _YES_OR_NO = re.compile(
-    r"(?:^|[.!:] )(?:would you like|do you want|shall i|should i|want me to)[^.?]{0,150}\?\s*$"
+    r"(?:^|[.!:] )(?:would you like|do you want|shall i|should i|want me to)"
+    rf"[^.?]{{0,{_QUESTION_WITHIN}}}\?\s*$"
 )
 _LIST_MARK = re.compile(r"^\d+\. ", re.MULTILINE)
 _BARE = 80  # characters of a reply that is nothing but its answer
@@ -56,7 +57,8 @@ _OUTCOME = re.compile(
 )
 
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
-_SPEAKERS = {"i", "me", "my", "we", "us", "our", "you", "your"}
+_OWNERS = {"i", "my", "we", "our"}
+_SPEAKERS = {*_OWNERS, "me", "us", "you", "your"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
 _ABOUT_THE_WORK = re.compile(
     r"your?|\w*errors?|\w*exception|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
@@ -104,11 +106,14 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
         return True
     if form == "call" and any(each.said.orders_an_action for each in earlier):
         # An action that the user spelt out in full is no guess, and something may have run it.
-        return not (is_unfinished(earlier[:1]) or is_unfinished(earlier) or is_piecemeal(earlier))
+        return not _is_premature(earlier)
     opening, *later = said = [each.said for each in earlier]
     if form in ("notice", "refusal"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_problem = opening.shape == "quantity" and all(not each.asks for each in later)
+        is_a_sum = opening.shape == "quantity" or (
+            opening.asks_quantity and _OWNERS.isdisjoint(opening.tokens)
+        )
+        is_a_problem = is_a_sum and not opening.orders_an_action and all(not each.asks for each in later)
         return not is_a_problem or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
@@ -123,7 +128,9 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     So a request is open only after an attempt at a solution, or a reply that does little but ask.
     """
     form = earlier[-1].form
-    if form not in ("figure", "question", "prose") or (_only_asks(earlier) and _stands_alone(earlier, turn)):
+    if form not in ("figure", "question", "prose") or (
+        _only_asks(earlier) and not _is_a_bare_number(turn.said)
+    ):
         return False
     if any(each.said.orders_an_action for each in earlier):
         return True
@@ -131,14 +138,13 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
 
 
-def _stands_alone(earlier: Sequence[Reading], turn: Reading) -> bool:
-    """Whether an answer means anything without its question. "7, I think" does not, nor a yes to an offer."""
-    is_bare_number = bool(turn.said.numbers) and len(turn.said.tokens) <= _BARE_ANSWER
-    return not is_bare_number and not _YES_OR_NO.search(earlier[-1].reply[-_QUESTION_WITHIN:].lower())
+def _is_a_bare_number(answer: Said) -> bool:
+    """Such as "7, I think", which means nothing without its question."""
+    return bool(answer.numbers) and len(answer.tokens) <= _BARE_ANSWER
 
 
 def _only_asks(earlier: Sequence[Reading]) -> bool:
-    if earlier[-1].form == "figure":
+    if earlier[-1].form == "figure" or _YES_OR_NO.search(earlier[-1].reply[-_QUESTION_WITHIN:].lower()):
         return False
     reply = earlier[-1].reply[:1000].lower()
     # A figure of its own before the question makes it an offer, which the user's words alone would lose.
@@ -149,23 +155,41 @@ def _only_asks(earlier: Sequence[Reading]) -> bool:
     return asks_first and not _CLOSES.found_in(reply)
 
 
-def can_go(earlier: Sequence[Reading], turn: str) -> bool:
+def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
     """Only an attempt at a solution, or a plea for more facts, can go: never a draft, a list or an offer."""
     reply = earlier[-1].reply
-    form, said = earlier[-1].form, read(turn)
+    form, said = earlier[-1].form, turn.said
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
         is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
         return (is_a_sum or is_worked) and not _OFFERS.found_in(reply[:400].lower())
     if form == "lacks":  # "about 12" needs its question
-        return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
+        asked = reply[-300:]
+        return said.shape != "fragment" and (is_a_sum or not count_questions(asked) or _names_it(said, asked))
     if form == "call":
-        # Calls that only ever held what the user gave each answered a request of their own.
-        is_one_request = is_piecemeal(earlier) or is_unfinished(earlier[:1]) or is_unfinished(earlier)
-        return is_one_request and not _takes_a_name(earlier, turn)
+        return (_is_premature(earlier) or only_looks_up(earlier)) and not _takes_a_name(earlier, turn.text)
     return form in ("program", "query") and not (
-        _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn)
+        _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text)
     )
+
+
+def _is_premature(earlier: Sequence[Reading]) -> bool:
+    """Calls that only ever held what the user gave may each have answered a request of its own."""
+    return is_unfinished(earlier[:1]) or is_unfinished(earlier) or is_piecemeal(earlier)
+
+
+def only_looks_up(earlier: Sequence[Reading]) -> bool:
+    """Whether the last reply is a call that changes nothing. With no result, it tells nothing either."""
+    if earlier[-1].form != "call" or any(each.said.orders_an_action for each in earlier):
+        return False
+    opening, names = earlier[0].said, earlier[-1].subjects
+    asks_for_a_fact = opening.opener in ("what", "what's", "which") and _SPEAKERS.isdisjoint(opening.tokens)
+    return asks_for_a_fact or (bool(names) and not any(map(is_write, names)))
+
+
+def _names_it(answer: Said, question: str) -> bool:
+    """Whether an answer gives a value, and says what it is: "the company is Acme", to "which company?"."""
+    return answer.has_a_value and not answer.stems.isdisjoint(read(question).stems)
 
 
 def _is_about_others(opening: Said) -> bool:

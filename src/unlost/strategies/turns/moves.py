@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import Marks, features, shares_a_word
-from unlost.strategies.turns.limits import can_go
+from unlost.strategies.turns.limits import can_go, only_looks_up
 from unlost.strategies.turns.model import Odds, TurnModel, trained
-from unlost.strategies.turns.reading import Reading, Said, read
+from unlost.strategies.turns.reading import Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
@@ -30,20 +30,21 @@ _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain
 _KNOWN_WORDS = 0.3  # the share of a chat's words that the model must know; below it, it is not English
 
 
-async def classify(earlier: Sequence[Reading], turn: str) -> Verdict:
+async def classify(earlier: Sequence[Reading], turn: Reading) -> Verdict:
     """The default classifier, which makes no call."""
     return move_of(earlier, turn)
 
 
-def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = None) -> Verdict:
+def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None = None) -> Verdict:
     """`earlier` is a window that ends with the exchange whose reply the user has just read."""
     if not earlier[-1].reply.strip():
         return Verdict("adds", True)  # two messages in a row
     model = model or trained()
     if not _is_english(earlier, turn, model):
         return Verdict("new", False)
-    marks = Marks.of(earlier, turn)
-    odds, said, form = model.odds(features(earlier, turn, marks)), read(turn), earlier[-1].form
+    said, form = turn.said, earlier[-1].form
+    marks = Marks.of(earlier, said)
+    odds = model.odds(features(earlier, said, marks))
     if form not in ATTEMPTS:
         is_an_answer = form == "question" and said.shape == "fragment"
         if odds.replaces + odds.adds < (_LIKELY if is_an_answer else _SAME):
@@ -56,7 +57,7 @@ def move_of(earlier: Sequence[Reading], turn: str, model: TurnModel | None = Non
     if odds.replaces > odds.adds and (is_tied or not said.asks) and can_go(earlier, turn):
         # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
         brings_a_fact = is_tied or said.is_dependent or said.has_a_value
-        needed = _SURE_OF_ANOTHER_GUESS if is_open else _SURE_OF_A_GUESS
+        needed = _SURE_OF_ANOTHER_GUESS if is_open or only_looks_up(earlier) else _SURE_OF_A_GUESS
         return Verdict("replaces", marks.since != "departs" and brings_a_fact and odds.replaces >= needed)
     return Verdict("adds", odds.adds >= _SURE)
 
@@ -78,10 +79,10 @@ def _other_move(odds: Odds) -> Verdict:
     )
 
 
-def _is_english(earlier: Sequence[Reading], turn: str, model: TurnModel) -> bool:
-    def knows(*texts: str) -> bool:
-        words = [token for text in texts for token in read(text).tokens if token[0].isalpha()]
+def _is_english(earlier: Sequence[Reading], turn: Reading, model: TurnModel) -> bool:
+    def knows(*turns: Reading) -> bool:
+        words = [token for each in turns for token in each.said.tokens if token[0].isalpha()]
         return sum(map(model.words.__contains__, words)) >= _KNOWN_WORDS * len(words)
 
     # Bare facts are mostly names and nouns, so the opening may have to show it.
-    return knows(earlier[0].text) or knows(turn, earlier[-1].text)
+    return knows(earlier[0]) or knows(turn, earlier[-1])

@@ -51,6 +51,9 @@ _DEPENDENT = _words(
 )
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
+_WANTS_A_SUM = re.compile(
+    rf"(?:help me|help us|need to|want to|like to|trying to) (?:{'|'.join(sorted(_SUMS))})\b"
+)
 _POLITE = _words("can could would will")
 _COMMANDS = _words(
     "add book build calculate cancel change check compare compute consider convert count create define "
@@ -73,14 +76,7 @@ class Said(NamedTuple):
     asks_quantity: bool
     orders_an_action: bool
     size: int  # from 0 to 4
-
-    @property
-    def asks(self) -> bool:
-        """Whether it asks for something, as a bare fact does not."""
-        if self.opener == "let's":  # as a rule, it settles a detail
-            return False
-        wishes = self.opener in ("i", "we") and not _WISHES.isdisjoint(self.tokens[:4])
-        return wishes or self.opener == "i'd" or self.shape not in ("statement", "fragment")
+    asks: bool  # for something, as a bare fact does not
 
     @property
     def goes_on(self) -> bool:
@@ -111,13 +107,14 @@ def _read(text: str) -> Said:
     tokens = tuple(["#" if token[0].isdigit() else token for token in found])
     opener = next((token for token in tokens if token not in _FILLERS), "")
     openers = {opener, *_SENTENCE_START.findall(text)}
-    asks = "?" in tokens or opener in _ASKING
+    is_a_question = "?" in tokens or opener in _ASKING
     is_a_title = len(tokens) < 9 and opener not in _COMMANDS  # "total cost of the trip"
-    asks_quantity = (asks or is_a_title or not openers.isdisjoint(_SUMS)) and bool(_QUANTITY.search(text))
+    may_ask = is_a_question or is_a_title or not openers.isdisjoint(_SUMS) or _WANTS_A_SUM.search(text)
+    asks_quantity = bool(may_ask and _QUANTITY.search(text))
     shape: Shape
     if opener in _POLITE:
         shape = "polite"
-    elif asks:
+    elif is_a_question:
         shape = "quantity" if asks_quantity else "question"
     elif not openers.isdisjoint(_COMMANDS):
         shape = "command"
@@ -126,7 +123,11 @@ def _read(text: str) -> Said:
     numbers = frozenset([token for token in found if token[0].isdigit()])
     orders = bool(_ORDER.search(text))
     stems, size = frozenset(literals.keywords(text)), bisect_left(_SIZES, len(tokens))
-    return Said(tokens, opener, shape, stems, numbers, has_a_value, asks_quantity, orders, size)
+    wishes = opener == "i'd" or (opener in ("i", "we") and not _WISHES.isdisjoint(tokens[:4]))
+    asks = opener != "let's" and (
+        wishes or shape not in ("statement", "fragment")
+    )  # "let's" settles a detail
+    return Said(tokens, opener, shape, stems, numbers, has_a_value, asks_quantity, orders, size, asks)
 
 
 class Reading:

@@ -37,9 +37,10 @@ _PROGRAM = re.compile(
     r"```(?!text|markdown|md|json|ya?ml|csv|html|css|svg|mermaid|latex)[a-z]"
     r"|\b(?:def|function|class) \w*[(:]|\) ?(?:=>|\{)"
 )
-_CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}[\w.]+\(.*\)\W{0,3}$|"(?:arguments|parameters)":')
+_CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}[\w.]+\(.*\)\W{0,3}$|"(?:arguments|parameters)":', re.DOTALL)
 # Only literals: a bare name is a variable, in code that the user has asked for.
 _ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
+_BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.|['"]?(?:none|null)\b)|\b(\w++)=\1\b""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "call": re.compile(r'\b\w++(?=\()|(?<="name": ")\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
@@ -62,6 +63,9 @@ _LACKS = Phrases(
     r"is missing",
     r"are missing",
     r"lacks? (?:\w+ ){0,3}(?:information|context|details?|data|parameters?)",
+    r"question (?:\w+ )?lacks",
+    r"requires? [^.]{0,60} parameter",
+    r"need some (?:\w+ )?(?:information|details)",
     r"insufficient (?:information|context|details|data)",
     r"parameters? (?:\w+ ){0,3}(?:required|needed)",
     r"required (?:\w+ )?parameter",
@@ -137,6 +141,11 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
 def arguments_of(call: str) -> frozenset[str]:
     """The first word of each value, in lower case."""
     return frozenset(_ARGUMENT.findall(call[:_EDGE].lower()))
+
+
+def has_a_blank(call: str) -> bool:
+    """Whether an argument is empty, or stands in for a value, as in `city=city`."""
+    return bool(_BLANK.search(call[:_EDGE].lower()))
 
 
 def _is_a_number(text: str) -> bool:

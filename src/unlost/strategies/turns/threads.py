@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from unlost.strategies.history import History, has_media
 from unlost.strategies.turns import limits
-from unlost.strategies.turns.features import is_linked, window
+from unlost.strategies.turns.features import is_linked, shares_a_word, window
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS
 from unlost.strategies.turns.revisions import Sequel, sequel
 
-Classifier = Callable[[Sequence[Reading], str], Awaitable[Verdict]]
+Classifier = Callable[[Sequence[Reading], Reading], Awaitable[Verdict]]
 """What a turn does, given the exchanges before it."""
 
 MOST_TURNS = 200
@@ -53,7 +53,8 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             break
         if set_up == "a job a turn" and before.form not in ("program", "call", "query", "lacks"):
             break
-        verdict = await classify(earlier, turn.text)
+        is_plain = at < newest and _was_worked_in(earlier, turn)
+        verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
         move, sure = _in_hindsight(verdict, since)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
@@ -68,13 +69,22 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         if at == newest:
             is_guess = move == "replaces" and sure
         else:
-            is_remade = since == "revises" and move != "reacts"
-            is_guess = move == "replaces" or (is_remade and limits.can_go(earlier, turn.text))
+            is_stale = move != "reacts" and (since == "revises" or limits.only_looks_up(earlier))
+            is_guess = move == "replaces" or (is_stale and limits.can_go(earlier, turn))
         if is_guess and _can_be_joined(before, turn):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
     return thread
+
+
+def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """A bare fact of the same matter, between two attempts of one kind. It needs no classifier."""
+    said = turn.said
+    if said.asks or not said.has_a_value or turn.form != earlier[-1].form:
+        return False
+    is_related = turn.subjects == earlier[-1].subjects and shares_a_word(earlier, said)
+    return is_related and limits.can_go(earlier, turn)
 
 
 def _in_hindsight(verdict: Verdict, since: Sequel) -> Verdict:
@@ -96,7 +106,7 @@ async def _resumed(turns: Sequence[Reading], at: int, classify: Classifier) -> i
     stems = turns[at].said.stems
     for index in range(at - 1, max(at - 1 - _MOST_ASIDES, 0), -1):
         aside, earlier = turns[index], window(turns, index)
-        if not _stands_apart(aside, earlier, stems) or (await classify(earlier, aside.text)).move in GOES_ON:
+        if not _stands_apart(aside, earlier, stems) or (await classify(earlier, aside)).move in GOES_ON:
             break
         if _ASIDE.search(aside.text[:100].lower()) or not stems.isdisjoint(earlier[-1].said.stems):
             return index - 1
@@ -109,5 +119,5 @@ def _stands_apart(aside: Reading, earlier: Sequence[Reading], later_stems: froze
     if aside.form in ("program", "call", "query") and aside.form == earlier[-1].form:
         return False  # the model took it for more of the same
     return later_stems.isdisjoint(aside.said.stems | read(aside.reply).stems) and not is_linked(
-        earlier, aside.text
+        earlier, aside.said
     )
