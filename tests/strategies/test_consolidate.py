@@ -96,8 +96,7 @@ async def test_a_question_that_is_answered_by_calculating_is_a_sum():
     [
         ["Help me work out the cost of Ana's party", "Cost = 10 * 4 = 40", "She invited 12 guests."],
         ["Rainfall figures", "[rainfall(region='', months=)]", "The region is the Atacama."],
-        ["Find the rainfall in Lima", "[get_rainfall(city='Lima')]", "Also find the rainfall in Quito."],
-        ["Look up an employee", "Please specify the company.", "The employee's company is Acme."],
+        ["Calculate the factorial of 5", "[calculate_factorial(n=5)]", "Also include the factorial of 3."],
     ],
 )
 async def test_a_reply_that_tells_nothing_goes(texts):
@@ -109,6 +108,42 @@ async def test_a_reply_that_tells_nothing_goes(texts):
 async def test_a_call_that_may_have_changed_something_stays(opening):
     call = "[wire(euros=40, to='Lena')]"
     assert call in await sent(opening, call, "Also wire 15 euros to Omar.")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Send 50 euros to Lena", "[send_money(amount=50, to='Lena', memo='')]", "Also send 20 to Omar."],
+        ["Send 50 euros to Lena and 20 to Omar", "Lena's 50 went through. Please provide the IBAN for Omar.",
+         "Omar's IBAN is DE4412."],
+        ["Help me figure out the total owed to Sam and pay it", "I've paid Sam $120.", "Sam covered 30."],
+        ["How many pills would harm a dog?", "I can't help with that.", "The dog weighs 12 kg."],
+        ["Find a hotel in Rome", "I ran search_hotels(city='Rome') and found Casa Bella (95 a night).",
+         "The hotel is for 3 nights."],
+        ["Write SQL to count orders", "SELECT COUNT(*) FROM orders", "Separate query: orders of 2023."],
+    ],
+)  # fmt: skip
+async def test_what_has_run_or_was_declined_or_is_over_is_not_asked_again(texts):
+    assert await sent(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["What's the weather in Paris?", "[get_weather(city='Paris')]", "It is 18 degrees in Paris."],
+        ["Find the invoice for Acme", "[find_invoice(name='Acme')]", "Pay that invoice from account 3."],
+        ["Help me calculate my bill", "The plan is $40 and roaming $22, so 40 + 22 = $62.",
+         "The roaming charge of 22 on the bill is wrong."],
+    ],
+)  # fmt: skip
+async def test_a_reply_that_the_next_turn_builds_on_stays(texts):
+    assert texts[1] in await sent(*texts)
+
+
+async def test_a_command_that_filled_a_gap_in_a_look_up_does_not_cut_off_the_opening():
+    texts = ["Find a used cello", "[find_instrument('cello', 'Boston')]", "Search in shops in Graz"]
+    *_, last = await sent(*texts, "[find_instrument('cello', 'Graz')]", "And also search in shops in Linz")
+    assert "Find a used cello. Search in shops in Graz. And also" in last
 
 
 async def test_a_variable_in_a_call_is_no_made_up_value():

@@ -92,7 +92,9 @@ def is_unfinished(earlier: Sequence[Reading]) -> bool:
     form = earlier[-1].form
     if form == "call":
         told = " ".join([each.text[:READ] for each in earlier]).lower()
-        return any(value not in told for value in earlier[-1].arguments) or has_a_blank(earlier[-1].reply)
+        values = earlier[-1].arguments
+        # Beside a value, a blank may be an optional argument of a call that is complete.
+        return any(value not in told for value in values) if values else has_a_blank(earlier[-1].reply)
     return form == "lacks" or (form == "figure" and len(earlier[0].said.numbers) < 2)
 
 

@@ -10,8 +10,8 @@ from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.features import is_unfinished
-from unlost.strategies.turns.reading import Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE
+from unlost.strategies.turns.reading import READ, Reading, Said, read
+from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE, declines, is_bare_call
 from unlost.strategies.turns.revisions import is_piecemeal
 
 Tools = Sequence[dict[str, Any]]
@@ -57,8 +57,8 @@ _OUTCOME = re.compile(
 )
 
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
-_OWNERS = {"i", "my", "we", "our"}
-_SPEAKERS = {*_OWNERS, "me", "us", "you", "your"}
+_OWNERS = {"my", "our"}
+_SPEAKERS = {*_OWNERS, "i", "me", "we", "us", "you", "your"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
 _ABOUT_THE_WORK = re.compile(
     r"your?|\w*errors?|\w*exception|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
@@ -66,6 +66,7 @@ _ABOUT_THE_WORK = re.compile(
 )
 _CODE_NAME = re.compile(r"\b(?=[^\W\d_]{0,40}+[\d_])(?=\w{0,40}[a-z])\w{4,40}\b")
 _OF_ANY_PROGRAM = {"function", "input", "output", "result", "list", "array", "string", "number", "numbers"}
+_LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
 _SQL_PARTS = {"limit", "filter", "where", "group", "case"}
 _OFFERS = Phrases(r"we can (?:do|offer)", r"we offer", r"if you (?:book|order|buy|sign)", r"would you like")
 
@@ -102,24 +103,27 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
     if not reply.strip():
         then = earlier[-1].exchange.then
         return bool(then) and then[-1].role == "assistant"  # it may be a refusal
-    if form in ("label", "command"):
+    if form == "command":
         return True
     if form == "call" and any(each.said.orders_an_action for each in earlier):
         # An action that the user spelt out in full is no guess, and something may have run it.
         return not _is_premature(earlier)
     opening, *later = said = [each.said for each in earlier]
-    if form in ("notice", "refusal"):
+    if form in ("notice", "refusal", "label"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_sum = opening.shape == "quantity" or (
-            opening.asks_quantity and _OWNERS.isdisjoint(opening.tokens)
-        )
-        is_a_problem = is_a_sum and not opening.orders_an_action and all(not each.asks for each in later)
-        return not is_a_problem or "your " in reply[:2000].lower()
+        is_a_problem = _opens_a_problem(opening) and all(not each.asks for each in later)
+        return not is_a_problem or declines(reply) or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.asks for each in said)
+
+
+def _opens_a_problem(said: Said) -> bool:
+    is_a_task = said.opener in ("calculate", "compute", "determine", "help") and said.asks_quantity
+    is_impersonal = _OWNERS.isdisjoint(said.tokens) and not said.orders_an_action
+    return said.shape == "quantity" or (is_a_task and is_impersonal)
 
 
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -162,12 +166,13 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
         is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
-        return (is_a_sum or is_worked) and not _OFFERS.found_in(reply[:400].lower())
+        is_real = _OFFERS.found_in(reply[:400].lower()) or _quotes_a_figure(earlier, said)
+        return (is_a_sum or is_worked) and not is_real
     if form == "lacks":  # "about 12" needs its question
-        asked = reply[-300:]
-        return said.shape != "fragment" and (is_a_sum or not count_questions(asked) or _names_it(said, asked))
+        return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
     if form == "call":
-        return (_is_premature(earlier) or only_looks_up(earlier)) and not _takes_a_name(earlier, turn.text)
+        is_spent = _is_premature(earlier) or (only_looks_up(earlier) and _asks_for_more(said))
+        return is_spent and not _takes_a_name(earlier, turn.text)
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text)
     )
@@ -179,17 +184,26 @@ def _is_premature(earlier: Sequence[Reading]) -> bool:
 
 
 def only_looks_up(earlier: Sequence[Reading]) -> bool:
-    """Whether the last reply is a call that changes nothing. With no result, it tells nothing either."""
-    if earlier[-1].form != "call" or any(each.said.orders_an_action for each in earlier):
+    """Whether the last reply is a bare call that changes nothing. With no result, it tells nothing either."""
+    last = earlier[-1]
+    if last.form != "call" or not is_bare_call(last.reply):
         return False
-    opening, names = earlier[0].said, earlier[-1].subjects
-    asks_for_a_fact = opening.opener in ("what", "what's", "which") and _SPEAKERS.isdisjoint(opening.tokens)
-    return asks_for_a_fact or (bool(names) and not any(map(is_write, names)))
+    reads = all(_LOOK_UP.search(name) and not is_write(name) for name in last.subjects)
+    return reads and not any(each.said.orders_an_action for each in earlier)
 
 
-def _names_it(answer: Said, question: str) -> bool:
-    """Whether an answer gives a value, and says what it is: "the company is Acme", to "which company?"."""
-    return answer.has_a_value and not answer.stems.isdisjoint(read(question).stems)
+def _asks_for_more(said: Said) -> bool:
+    """After a complete call, a bare fact may be its result, and "it" may point at that."""
+    return (said.asks or said.says_also) and not said.orders_an_action and _IT.isdisjoint(said.tokens)
+
+
+def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
+    """Whether the user speaks of a figure that only the reply has given, such as a charge on their bill."""
+    new = said.numbers.difference(*[each.said.numbers for each in earlier])
+    if _OWNERS.isdisjoint(earlier[0].said.tokens):  # a guess may hit on a small number by chance
+        new = frozenset([number for number in new if len(number) > 2])
+    reply = earlier[-1].reply[:READ].replace(",", "")
+    return any(number in reply for number in new)
 
 
 def _is_about_others(opening: Said) -> bool:

@@ -21,12 +21,11 @@ _QUANTITY = re.compile(
     r"|\b(?:calculate|compute|work out|estimate)\b"
     r"|\b(?:total|average|cost|price|number|amount|percent\w*|probability|profit|sum|difference|age|speed)\b"
 )
-
-
+_WANTS_A_SUM = re.compile(r"(?:help me|help us| to) (?:calculate|compute|estimate|work out|figure out)\b")
 _ORDER = re.compile(
-    r"(?:^|[.!?,] |\b(?:please|you|i (?:want|need) to|i(?:'d| would) like to) )"
+    r"(?:^|[.!?,] |\b(?:and|please|you|i (?:want|need) to|i(?:'d| would) like to) )"
     r"(?:(?:re)?(?:book|start|fund|schedule|set|new)|order|buy|pay|transfer|send|cancel|reserve|delete|subscribe"
-    r"|charge|deploy|submit|post|sell|block|close|email|text|remind|turn o(?:n|ff)|sign me|rebook) "
+    r"|charge|deploy|submit|post|sell|block|close|email|text|remind|turn o(?:n|ff)|sign me|place|rebook) "
 )
 
 
@@ -51,9 +50,6 @@ _DEPENDENT = _words(
 )
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
-_WANTS_A_SUM = re.compile(
-    rf"(?:help me|help us|need to|want to|like to|trying to) (?:{'|'.join(sorted(_SUMS))})\b"
-)
 _POLITE = _words("can could would will")
 _COMMANDS = _words(
     "add book build calculate cancel change check compare compute consider convert count create define "
@@ -124,9 +120,8 @@ def _read(text: str) -> Said:
     orders = bool(_ORDER.search(text))
     stems, size = frozenset(literals.keywords(text)), bisect_left(_SIZES, len(tokens))
     wishes = opener == "i'd" or (opener in ("i", "we") and not _WISHES.isdisjoint(tokens[:4]))
-    asks = opener != "let's" and (
-        wishes or shape not in ("statement", "fragment")
-    )  # "let's" settles a detail
+    # As a rule, "let's" settles a detail.
+    asks = opener != "let's" and (wishes or shape not in ("statement", "fragment"))
     return Said(tokens, opener, shape, stems, numbers, has_a_value, asks_quantity, orders, size, asks)
 
 

@@ -37,10 +37,12 @@ _PROGRAM = re.compile(
     r"```(?!text|markdown|md|json|ya?ml|csv|html|css|svg|mermaid|latex)[a-z]"
     r"|\b(?:def|function|class) \w*[(:]|\) ?(?:=>|\{)"
 )
-_CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}[\w.]+\(.*\)\W{0,3}$|"(?:arguments|parameters)":', re.DOTALL)
+_CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
 # Only literals: a bare name is a variable, in code that the user has asked for.
 _ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
-_BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.|['"]?(?:none|null)\b)|\b(\w++)=\1\b""")
+_BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
+_HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
+_BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "call": re.compile(r'\b\w++(?=\()|(?<="name": ")\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
@@ -63,9 +65,8 @@ _LACKS = Phrases(
     r"is missing",
     r"are missing",
     r"lacks? (?:\w+ ){0,3}(?:information|context|details?|data|parameters?)",
-    r"question (?:\w+ )?lacks",
-    r"requires? [^.]{0,60} parameter",
-    r"need some (?:\w+ )?(?:information|details)",
+    r"question (?:still )?lacks the",
+    r"function requires",
     r"insufficient (?:information|context|details|data)",
     r"parameters? (?:\w+ ){0,3}(?:required|needed)",
     r"required (?:\w+ )?parameter",
@@ -113,7 +114,7 @@ def _form_of(reply: str) -> Form:
         return "command"
     if text.startswith(("```sql", "insert", "update", "delete")) and SQL_WRITE.search(text):
         return "command"
-    if _WILL_NOT.found_in(text[:200]):
+    if declines(text):
         return "refusal"
     work = _work_in(text)
     if _reports_an_action(text, work):
@@ -143,6 +144,16 @@ def arguments_of(call: str) -> frozenset[str]:
     return frozenset(_ARGUMENT.findall(call[:_EDGE].lower()))
 
 
+def declines(reply: str) -> bool:
+    """Whether it will not help, rather than cannot work something out."""
+    return _WILL_NOT.found_in(reply[:200].lower().replace("’", "'"))
+
+
+def is_bare_call(reply: str) -> bool:
+    """Whether it holds calls and no other words."""
+    return len(reply) <= 2 * _EDGE and bool(_BARE_CALLS.fullmatch(reply))
+
+
 def has_a_blank(call: str) -> bool:
     """Whether an argument is empty, or stands in for a value, as in `city=city`."""
     return bool(_BLANK.search(call[:_EDGE].lower()))
@@ -168,6 +179,8 @@ def _work_in(text: str) -> Form | None:
 
 
 def _reports_an_action(text: str, work: Form | None) -> bool:
+    if work in (None, "call") and ("went through" in text or (work and _HAS_RUN.found_in(text))):
+        return True
     if not work:
         return bool(claimed_actions(text))
     # A worked problem tells of things that were bought and sold, so only what concerns the user counts.

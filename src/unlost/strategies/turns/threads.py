@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from unlost.strategies.history import History, has_media
 from unlost.strategies.turns import limits
-from unlost.strategies.turns.features import is_linked, shares_a_word, window
+from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_word, window
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS
@@ -25,6 +25,10 @@ _SURELY_REPLACES = Verdict("replaces", True)
 _ASIDE = re.compile(
     r"\b(?:by the way|btw|unrelated|off[- ]topic|side (?:note|question)|quick question"
     r"|before i forget|on another note|separately)\b"
+)
+_CHANGES_TOPIC = re.compile(
+    r"(?:\w{1,9}\W{1,3}){0,3}(?:separate|different|new|another) (?:question|task|query|problem|request)\b",
+    re.IGNORECASE,
 )
 
 
@@ -49,14 +53,14 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             break
         if limits.is_output(before, turn.text):
             return alone
-        if limits.ends_the_request(earlier):
+        if limits.ends_the_request(earlier) or _CHANGES_TOPIC.match(turn.text):
             break
         if set_up == "a job a turn" and before.form not in ("program", "call", "query", "lacks"):
             break
         is_plain = at < newest and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
-        move, sure = _in_hindsight(verdict, since)
+        move, sure = _in_hindsight(verdict, since, earlier)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
@@ -79,21 +83,23 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
 
 
 def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
-    """A bare fact of the same matter, between two attempts of one kind. It needs no classifier."""
+    """One bare fact of the same matter, for which the model tried again. It needs no classifier."""
     said = turn.said
-    if said.asks or not said.has_a_value or turn.form != earlier[-1].form:
+    if said.asks or not said.has_a_value or ". " in turn.text or turn.form != earlier[-1].form:
         return False
-    is_related = turn.subjects == earlier[-1].subjects and shares_a_word(earlier, said)
-    return is_related and limits.can_go(earlier, turn)
+    is_remade = turn.form == "figure" or sequel([*earlier, turn]) == "revises"
+    return is_remade and shares_a_word(earlier, said) and limits.can_go(earlier, turn)
 
 
-def _in_hindsight(verdict: Verdict, since: Sequel) -> Verdict:
+def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading]) -> Verdict:
     """Where a turn's words leave doubt, the reply that it got settles it."""
-    if verdict.sure:
-        return verdict
-    if since == "departs":
+    if since == "departs" and not verdict.sure:
         return Verdict("new", True)
-    return Verdict("unclear", False) if since == "revises" and verdict.move == "new" else verdict
+    if since != "revises" or verdict.move != "new":
+        return verdict
+    # "Search in Berlin" reads as new, but not if a look-up that had made up its town was then made again.
+    fills_a_gap = limits.only_looks_up(earlier) and is_unfinished(earlier)
+    return Verdict("unclear", False) if fills_a_gap or not verdict.sure else verdict
 
 
 def _can_be_joined(before: Reading, turn: Reading) -> bool:
