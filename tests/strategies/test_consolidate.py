@@ -146,6 +146,13 @@ async def test_a_command_that_filled_a_gap_in_a_look_up_does_not_cut_off_the_ope
     assert "Find a used cello. Search in shops in Graz. And also" in last
 
 
+async def test_a_word_problem_is_restated_past_a_reply_that_only_acknowledges():
+    texts = ["calculate the total weight of Ida's parcels", "Understood.", "Each of the parcels weighs 4 kg."]
+    *kept, last = await sent(*texts)
+    assert kept == texts[:2]
+    assert texts[0] in last
+
+
 async def test_a_variable_in_a_call_is_no_made_up_value():
     texts = ["How do I join two data frames in R?", "merge(a, b)", "half my rows vanished"]
     assert texts[1] in await sent(*texts)

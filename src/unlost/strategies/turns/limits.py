@@ -111,7 +111,7 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
     opening, *later = said = [each.said for each in earlier]
     if form in ("notice", "refusal", "label"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_problem = _opens_a_problem(opening) and all(not each.asks for each in later)
+        is_a_problem = opens_a_problem(opening) and all(not each.asks for each in later)
         return not is_a_problem or declines(reply) or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
@@ -120,10 +120,14 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
     return not is_a_title and not any(each.asks for each in said)
 
 
-def _opens_a_problem(said: Said) -> bool:
+def opens_a_problem(said: Said) -> bool:
     is_a_task = said.opener in ("calculate", "compute", "determine", "help") and said.asks_quantity
-    is_impersonal = _OWNERS.isdisjoint(said.tokens) and not said.orders_an_action
-    return said.shape == "quantity" or (is_a_task and is_impersonal)
+    is_about_others = _OWNERS.isdisjoint(said.tokens) and not said.orders_an_action
+    return said.shape == "quantity" or (is_a_task and is_about_others)
+
+
+def is_impersonal(said: Said) -> bool:
+    return _SPEAKERS.isdisjoint(said.tokens)
 
 
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -208,7 +212,7 @@ def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _is_about_others(opening: Said) -> bool:
     """A question such as a word problem asks. One about the user may be answered with their real bill."""
-    return opening.shape == "question" and _SPEAKERS.isdisjoint(opening.tokens)
+    return opening.shape == "question" and is_impersonal(opening)
 
 
 def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:

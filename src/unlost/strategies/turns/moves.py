@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import Marks, features, shares_a_word
-from unlost.strategies.turns.limits import can_go, only_looks_up
+from unlost.strategies.turns.limits import can_go, is_impersonal, only_looks_up, opens_a_problem
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS
@@ -48,12 +48,12 @@ def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None =
     if form not in ATTEMPTS:
         is_an_answer = form == "question" and said.shape == "fragment"
         if odds.replaces + odds.adds < (_LIKELY if is_an_answer else _SAME):
-            return _other_move(odds)
+            return _other_move(odds, earlier, said)
         return Verdict("adds", odds.adds >= _SURE)
     is_tied, is_open = marks.linked, marks.since == "revises" or marks.unfinished
     is_a_piece = is_open and (said.goes_on or not said.asks or form == "lacks")
     if odds.replaces + odds.adds < _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]:
-        return Verdict("adds", False) if _is_another_case(odds, earlier, said) else _other_move(odds)
+        return _other_move(odds, earlier, said)
     if odds.replaces > odds.adds and (is_tied or not said.asks) and can_go(earlier, turn):
         # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
         brings_a_fact = is_tied or said.is_dependent or said.has_a_value
@@ -67,11 +67,21 @@ def _is_another_case(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool
     if earlier[-1].form not in ("call", "lacks") or not shares_a_word(earlier, said):
         return False
     is_harmless = not any(each.said.orders_an_action for each in earlier)
-    return odds.reacts < _LIKELY and (said.says_also or (is_harmless and odds.new < _NEW_CASE))
+    return said.says_also or (is_harmless and odds.new < _NEW_CASE)
 
 
-def _other_move(odds: Odds) -> Verdict:
-    """For a turn that is not taken for more of the same request."""
+def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
+    """A figure for a word problem. It asks for nothing, so it cannot be a request of its own."""
+    if earlier[-1].form in ("program", "call", "query"):
+        return False
+    is_bare = said.shape == "statement" and bool(said.numbers) and is_impersonal(said)
+    return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)
+
+
+def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said) -> Verdict:
+    """For a turn that the model does not take for more of the same request."""
+    if odds.reacts < _LIKELY and (_is_another_case(odds, earlier, said) or _is_another_given(earlier, said)):
+        return Verdict("adds", False)
     if odds.reacts >= _SURE:
         return Verdict("reacts", True)
     return (
