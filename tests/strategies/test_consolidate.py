@@ -153,6 +153,12 @@ async def test_a_word_problem_is_restated_past_a_reply_that_only_acknowledges():
     assert texts[0] in last
 
 
+async def test_a_second_case_belongs_with_the_one_that_the_user_called_the_first():
+    texts = ["I need tables for a fair", "[table(hall='A', seats=2)]", "the first table needs 6 seats"]
+    *_, last = await sent(*texts, "[table(hall='A', seats=6)]", "I need a second table, in hall C")
+    assert "the first table needs 6 seats" in last
+
+
 async def test_a_variable_in_a_call_is_no_made_up_value():
     texts = ["How do I join two data frames in R?", "merge(a, b)", "half my rows vanished"]
     assert texts[1] in await sent(*texts)

@@ -1,6 +1,7 @@
 """What one turn does, by the turn model. Plain marks of one request lower the odds that it takes."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import Marks, features, shares_a_word
@@ -27,6 +28,7 @@ _NEW_CASE = 0.7
 _SAME = 0.7
 _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain marks of one request
 
+_ORDINAL_BEFORE = {"second": "first", "third": "second", "fourth": "third", "fifth": "fourth"}
 _KNOWN_WORDS = 0.3  # the share of a chat's words that the model must know; below it, it is not English
 
 
@@ -67,7 +69,13 @@ def _is_another_case(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool
     if earlier[-1].form not in ("call", "lacks") or not shares_a_word(earlier, said):
         return False
     is_harmless = not any(each.said.orders_an_action for each in earlier)
-    return said.says_also or (is_harmless and odds.new < _NEW_CASE)
+    return said.says_also or _counts_on(earlier, said) or (is_harmless and odds.new < _NEW_CASE)
+
+
+def _counts_on(earlier: Sequence[Reading], said: Said) -> bool:
+    """Such as "a second room", from a user who called the one before it "the first room"."""
+    told = {pair for each in earlier for pair in pairwise(each.said.tokens)}
+    return any((_ORDINAL_BEFORE.get(word), noun) in told for word, noun in pairwise(said.tokens))
 
 
 def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
