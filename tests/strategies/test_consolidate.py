@@ -117,6 +117,7 @@ async def test_a_call_that_may_have_changed_something_stays(opening):
         ["Send 50 euros to Lena and 20 to Omar", "Lena's 50 went through. Please provide the IBAN for Omar.",
          "Omar's IBAN is DE4412."],
         ["Help me figure out the total owed to Sam and pay it", "I've paid Sam $120.", "Sam covered 30."],
+        ["Book 2 seats for Dune. How much is that?", "Booked.", "The seats are for 2 adults."],
         ["How many pills would harm a dog?", "I can't help with that.", "The dog weighs 12 kg."],
         ["Find a hotel in Rome", "I ran search_hotels(city='Rome') and found Casa Bella (95 a night).",
          "The hotel is for 3 nights."],

@@ -5,7 +5,8 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import Marks, features, shares_a_word
-from unlost.strategies.turns.limits import can_go, is_impersonal, only_looks_up, opens_a_problem
+from unlost.strategies.turns.guesses import can_go, only_looks_up
+from unlost.strategies.turns.limits import opens_a_problem
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS
@@ -82,7 +83,7 @@ def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
     """A figure for a word problem. It asks for nothing, so it cannot be a request of its own."""
     if earlier[-1].form in ("program", "call", "query"):
         return False
-    is_bare = said.shape == "statement" and bool(said.numbers) and is_impersonal(said)
+    is_bare = said.shape == "statement" and bool(said.numbers) and said.is_impersonal
     return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)
 
 

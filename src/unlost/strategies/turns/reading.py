@@ -43,6 +43,7 @@ _GOES_ON = _words(
     "also too plus additionally include add forgot actually mention ensure sure should must only"
 )
 _POINTS = _words("it them these those they their its he she his her")
+_SPEAKERS = _words("i me my we us our you your")
 # What opens with one of these is a piece of some other sentence.
 _DEPENDENT = _words(
     "above after as at before below between by during except excluding for from in including into "
@@ -85,6 +86,14 @@ class Said(NamedTuple):
     @property
     def has_a_pronoun(self) -> bool:
         return not _POINTS.isdisjoint(self.tokens)
+
+    @property
+    def is_impersonal(self) -> bool:
+        return _SPEAKERS.isdisjoint(self.tokens)
+
+    @property
+    def says_my(self) -> bool:
+        return "my" in self.tokens or "our" in self.tokens
 
     @property
     def says_also(self) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from unlost.strategies.history import History, has_media
 from unlost.strategies.turns import limits
 from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_word, window
+from unlost.strategies.turns.guesses import can_go, only_looks_up
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS
@@ -73,8 +74,8 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         if at == newest:
             is_guess = move == "replaces" and sure
         else:
-            is_stale = move != "reacts" and (since == "revises" or limits.only_looks_up(earlier))
-            is_guess = move == "replaces" or (is_stale and limits.can_go(earlier, turn))
+            is_stale = move != "reacts" and (since == "revises" or only_looks_up(earlier))
+            is_guess = move == "replaces" or (is_stale and can_go(earlier, turn))
         if is_guess and _can_be_joined(before, turn):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
@@ -88,7 +89,7 @@ def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
     if said.asks or not said.has_a_value or ". " in turn.text or turn.form != earlier[-1].form:
         return False
     is_remade = turn.form == "figure" or sequel([*earlier, turn]) == "revises"
-    return is_remade and shares_a_word(earlier, said) and limits.can_go(earlier, turn)
+    return is_remade and shares_a_word(earlier, said) and can_go(earlier, turn)
 
 
 def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading]) -> Verdict:
@@ -98,7 +99,7 @@ def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading]) -
     if since != "revises" or verdict.move != "new":
         return verdict
     # "Search in Berlin" reads as new, but not if a look-up that had made up its town was then made again.
-    fills_a_gap = limits.only_looks_up(earlier) and is_unfinished(earlier)
+    fills_a_gap = only_looks_up(earlier) and is_unfinished(earlier)
     return Verdict("unclear", False) if fills_a_gap or not verdict.sure else verdict
 
 

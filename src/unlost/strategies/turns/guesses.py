@@ -1,0 +1,98 @@
+"""Which replies can be deleted with nothing lost, whatever a classifier says of the turn that follows."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from unlost.conduct import is_write
+from unlost.language.phrases import Phrases
+from unlost.language.sentences import count_questions
+from unlost.strategies.turns.features import is_unfinished
+from unlost.strategies.turns.reading import READ, Reading, Said
+from unlost.strategies.turns.replies import is_bare_call
+from unlost.strategies.turns.revisions import is_piecemeal
+
+_IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
+_WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
+_ABOUT_THE_WORK = re.compile(
+    r"your?|\w*errors?|\w*exception|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
+    "|rename|refactor|line|loop|variable|branch|comments?|hints?|join|alias|subquery|clause"
+)
+_CODE_NAME = re.compile(r"\b(?=[^\W\d_]{0,40}+[\d_])(?=\w{0,40}[a-z])\w{4,40}\b")
+_OF_ANY_PROGRAM = {"function", "input", "output", "result", "list", "array", "string", "number", "numbers"}
+_LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
+_SQL_PARTS = {"limit", "filter", "where", "group", "case"}
+_OFFERS = Phrases(r"we can (?:do|offer)", r"we offer", r"if you (?:book|order|buy|sign)", r"would you like")
+
+
+def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """Only an attempt at a solution, or a plea for more facts, can go: never a draft, a list or an offer."""
+    reply = earlier[-1].reply
+    form, said = earlier[-1].form, turn.said
+    is_a_sum = any(each.said.asks_quantity for each in earlier)
+    if form == "figure":
+        is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
+        is_real = _OFFERS.found_in(reply[:400].lower()) or _quotes_a_figure(earlier, said)
+        return (is_a_sum or is_worked) and not is_real
+    if form == "lacks":  # "about 12" needs its question
+        return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
+    if form == "call":
+        is_spent = is_premature(earlier) or (only_looks_up(earlier) and _asks_for_more(said))
+        return is_spent and not _takes_a_name(earlier, turn.text)
+    return form in ("program", "query") and not (
+        _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text)
+    )
+
+
+def is_premature(earlier: Sequence[Reading]) -> bool:
+    """Calls that only ever held what the user gave may each have answered a request of its own."""
+    return is_unfinished(earlier[:1]) or is_unfinished(earlier) or is_piecemeal(earlier)
+
+
+def only_looks_up(earlier: Sequence[Reading]) -> bool:
+    """Whether the last reply is a bare call that changes nothing. With no result, it tells nothing either."""
+    last = earlier[-1]
+    if last.form != "call" or not is_bare_call(last.reply):
+        return False
+    reads = all(_LOOK_UP.search(name) and not is_write(name) for name in last.subjects)
+    return reads and not any(each.said.orders_an_action for each in earlier)
+
+
+def _asks_for_more(said: Said) -> bool:
+    """After a complete call, a bare fact may be its result, and "it" may point at that."""
+    return (said.asks or said.says_also) and not said.orders_an_action and _IT.isdisjoint(said.tokens)
+
+
+def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
+    """Whether the user speaks of a figure that only the reply has given, such as a charge on their bill."""
+    new = said.numbers.difference(*[each.said.numbers for each in earlier])
+    if not earlier[0].said.says_my:  # a guess may hit on a small number by chance
+        new = frozenset([number for number in new if len(number) > 2])
+    reply = earlier[-1].reply[:READ].replace(",", "")
+    return any(number in reply for number in new)
+
+
+def _is_about_others(opening: Said) -> bool:
+    """A question such as a word problem asks. One about the user may be answered with their real bill."""
+    return opening.shape == "question" and opening.is_impersonal
+
+
+def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
+    """Whether the turn edits the code or tells what it did, and so means nothing without it."""
+    if said.opener in _IT and _WANTED.isdisjoint(said.tokens):  # "it returns 0", and not "it should return 0"
+        return True
+    known = {token for each in earlier for token in each.said.tokens}
+    if any(map(_ABOUT_THE_WORK.fullmatch, set(said.tokens) - known)):
+        return True
+    # "The X" is something that both know of. If the user has not brought it up, the reply has.
+    reply = earlier[-1].reply.lower()
+    named = {word for article, word in pairwise(said.tokens) if article == "the"} - known
+    if earlier[-1].form == "query":  # columns are known from the schema
+        return not _SQL_PARTS.isdisjoint(named)
+    return any(word in reply or word in ("second", "other") for word in named - _OF_ANY_PROGRAM)
+
+
+def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:
+    """Whether the user speaks of a code or a variable, such as total_price, that only the reply has."""
+    names = [name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in earlier[-1].reply.lower()]
+    return any(all(name not in each.text.lower() for each in earlier) for name in names)
