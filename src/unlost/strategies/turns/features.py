@@ -98,6 +98,10 @@ def is_unfinished(earlier: Sequence[Reading]) -> bool:
     return form == "lacks" or (form == "figure" and len(earlier[0].said.numbers) < 2)
 
 
+def action_was_ordered(earlier: Sequence[Reading]) -> bool:
+    return any(each.said.orders_an_action for each in earlier)
+
+
 def shares_a_word(earlier: Sequence[Reading], said: Said) -> bool:
     stems = said.stems - {said.opener[:5]}
     return any(not stems.isdisjoint(each.said.stems) for each in earlier)

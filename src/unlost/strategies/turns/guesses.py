@@ -7,7 +7,7 @@ from itertools import pairwise
 from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
-from unlost.strategies.turns.features import is_unfinished
+from unlost.strategies.turns.features import action_was_ordered, is_unfinished
 from unlost.strategies.turns.reading import READ, Reading, Said
 from unlost.strategies.turns.replies import is_bare_call
 from unlost.strategies.turns.revisions import is_piecemeal
@@ -55,7 +55,7 @@ def only_looks_up(earlier: Sequence[Reading]) -> bool:
     if last.form != "call" or not is_bare_call(last.reply):
         return False
     reads = all(_LOOK_UP.search(name) and not is_write(name) for name in last.subjects)
-    return reads and not any(each.said.orders_an_action for each in earlier)
+    return reads and not action_was_ordered(earlier)
 
 
 def _asks_for_more(said: Said) -> bool:

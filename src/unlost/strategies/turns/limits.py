@@ -8,6 +8,7 @@ from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.history import Exchange, History
+from unlost.strategies.turns.features import action_was_ordered
 from unlost.strategies.turns.guesses import is_premature
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE, declines
@@ -89,7 +90,7 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
         return bool(then) and then[-1].role == "assistant"  # it may be a refusal
     if form == "command":
         return True
-    if form == "call" and any(each.said.orders_an_action for each in earlier):
+    if form == "call" and action_was_ordered(earlier):
         # An action that the user spelt out in full is no guess, and something may have run it.
         return not is_premature(earlier)
     opening, *later = said = [each.said for each in earlier]
@@ -119,7 +120,7 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
         return False
     if _only_asks(earlier) and not _is_a_bare_number(turn.said):
         return False
-    if any(each.said.orders_an_action for each in earlier):
+    if action_was_ordered(earlier):
         return True
     is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
     return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from unlost.strategies.turns.features import Marks, features, shares_a_word
+from unlost.strategies.turns.features import Marks, action_was_ordered, features, shares_a_word
 from unlost.strategies.turns.guesses import can_go, only_looks_up
 from unlost.strategies.turns.limits import opens_a_problem
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said
-from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.replies import ATTEMPTS, CODE
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -69,7 +69,7 @@ def _is_another_case(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool
     """For the same look-up or calculation. It may be a request of its own, but to restate it costs little."""
     if earlier[-1].form not in ("call", "lacks") or not shares_a_word(earlier, said):
         return False
-    is_harmless = not any(each.said.orders_an_action for each in earlier)
+    is_harmless = not action_was_ordered(earlier)
     return said.says_also or _counts_on(earlier, said) or (is_harmless and odds.new < _NEW_CASE)
 
 
@@ -81,7 +81,7 @@ def _counts_on(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
     """A figure for a word problem. It asks for nothing, so it cannot be a request of its own."""
-    if earlier[-1].form in ("program", "call", "query"):
+    if earlier[-1].form in CODE:
         return False
     is_bare = said.shape == "statement" and bool(said.numbers) and said.is_impersonal
     return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)

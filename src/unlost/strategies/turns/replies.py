@@ -20,7 +20,8 @@ Form = Literal[
     "notice",  # says that something was done
     "refusal",
 ]
-ATTEMPTS: tuple[Form, ...] = ("program", "call", "query", "figure", "lacks")
+CODE: tuple[Form, ...] = ("program", "call", "query")
+ATTEMPTS: tuple[Form, ...] = (*CODE, "figure", "lacks")
 """What a model writes when it answers before it has the facts."""
 
 _EDGE = 400  # characters read at each end
@@ -179,10 +180,10 @@ def _work_in(text: str) -> Form | None:
 
 
 def _reports_an_action(text: str, work: Form | None) -> bool:
-    if work in (None, "call") and ("went through" in text or (work and _HAS_RUN.found_in(text))):
-        return True
     if not work:
-        return bool(claimed_actions(text))
+        return "went through" in text or bool(claimed_actions(text))
+    if work == "call" and ("went through" in text or _HAS_RUN.found_in(text)):
+        return True
     # A worked problem tells of things that were bought and sold, so only what concerns the user counts.
     lines = [line for line in text.splitlines() if "your " in line or "i have" in line or "i've" in line]
     claimed = [verb for line in lines for verb in claimed_actions(line)]

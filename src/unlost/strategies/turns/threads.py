@@ -14,7 +14,7 @@ from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_
 from unlost.strategies.turns.guesses import can_go, only_looks_up
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
-from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.replies import ATTEMPTS, CODE
 from unlost.strategies.turns.revisions import Sequel, sequel
 
 Classifier = Callable[[Sequence[Reading], Reading], Awaitable[Verdict]]
@@ -99,8 +99,8 @@ def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading]) -
     if since != "revises" or verdict.move != "new":
         return verdict
     # "Search in Berlin" reads as new, but not if a look-up that had made up its town was then made again.
-    fills_a_gap = only_looks_up(earlier) and is_unfinished(earlier)
-    return Verdict("unclear", False) if fills_a_gap or not verdict.sure else verdict
+    is_in_doubt = not verdict.sure or (only_looks_up(earlier) and is_unfinished(earlier))
+    return Verdict("unclear", False) if is_in_doubt else verdict
 
 
 def _can_be_joined(before: Reading, turn: Reading) -> bool:
@@ -123,7 +123,7 @@ async def _resumed(turns: Sequence[Reading], at: int, classify: Classifier) -> i
 def _stands_apart(aside: Reading, earlier: Sequence[Reading], later_stems: frozenset[str]) -> bool:
     if not aside.said.asks or aside.exchange.pinned or aside.form in ("notice", "command"):
         return False
-    if aside.form in ("program", "call", "query") and aside.form == earlier[-1].form:
+    if aside.form in CODE and aside.form == earlier[-1].form:
         return False  # the model took it for more of the same
     return later_stems.isdisjoint(aside.said.stems | read(aside.reply).stems) and not is_linked(
         earlier, aside.said
