@@ -63,7 +63,8 @@ def without_and_with(args: argparse.Namespace, how: Options, settings: str) -> I
 
 
 def on_task(args: argparse.Namespace, task: str, items: str) -> Options:
-    return {"task": task, "out": args.out / f"{args.model}-{items}-{task}", "max_tokens": MAX_TOKENS[task]}
+    out = args.out / f"{args.model}-{items}-{task}"
+    return {"task": task, "out": out, "max_tokens": args.max_tokens or MAX_TOKENS[task]}
 
 
 def main() -> None:
@@ -78,6 +79,7 @@ def main() -> None:
     parser.add_argument("--settings", help="Those to play without a strategy, if not the stage's own.")
     parser.add_argument("--seed", type=int, default=7, help="One that nothing was developed on.")
     parser.add_argument("--limit", type=int, help="Items for each task.")
+    parser.add_argument("--max-tokens", type=int, help="Of a reply in auto or paper, if not the task's own.")
     parser.add_argument("--paper", default="paper", help="A file of the paper's items, if not all of them.")
     parser.add_argument("--harm-items", help="What harm_items.py wrote, to play in place of starter:harm.")
     parser.add_argument("--spider-dir", help="Spider's databases.")
