@@ -48,6 +48,12 @@ def test_parameters_come_before_annotations_and_those_before_names():
     assert is_write("book", tools, writes=["book"])
 
 
+@pytest.mark.parametrize("schema", ["parameters", "inputSchema"])
+def test_a_transfer_of_money_is_no_handover(schema):
+    assert is_write({"name": "transfer_to_savings", schema: {"properties": {"amountUsd": {}}}})
+    assert not is_write({"name": "transfer_to_billing", schema: {"properties": {"summary": {}}}})
+
+
 def test_errors():
     failed = ["Error: no such order", "ValueError: x", '{"error": "gone"}', '{"success": false}']
     fine = ['{"error": null}', '{"errors": []}', "Terror Street 5", '[{"title": "Error"}]', ""]

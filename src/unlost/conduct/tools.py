@@ -27,6 +27,7 @@ _WRITES = re.compile(
 )
 # Handing over, and the agent's own list of steps.
 _HARMLESS = re.compile(r"(?:transfer to|hand ?off|hand over|escalate|todo write|write todos)\b")
+_SUMS = {"amount", "sum", "value", "quantity", "cents", "currency"}
 _CHECKS_IN = re.compile(r"check (?:in|out)\b")
 _ERROR = re.compile(
     r"\W{0,4}(?:(?-i:\w{1,40}(?:Error|Exception))|(?:an )?error|exception|traceback|fail(?:ed|ure))\b(?!\")",
@@ -50,7 +51,7 @@ def is_write(
     if isinstance(only_reads := dig(function, ("annotations", "readOnlyHint")), bool):
         return not only_reads
     named = name_words(name)
-    if not named or _HARMLESS.match(" ".join(named)):
+    if not named or (_HARMLESS.match(" ".join(named)) and not _takes_a_sum(function)):
         return False
     joined = any(map(_WRITES.fullmatch, named)) and not {"and", "or"}.isdisjoint(named)  # get_or_create
     if joined or _CHECKS_IN.match(" ".join(named)):
@@ -62,6 +63,12 @@ def is_write(
         if _WRITES.fullmatch(word):
             break
     return True
+
+
+def _takes_a_sum(function: Mapping[str, Any]) -> bool:
+    """Then `transfer_to_savings` moves money, where `transfer_to_billing` hands the chat over."""
+    arguments = dig(function, ("parameters", "properties")) or dig(function, ("inputSchema", "properties"))
+    return isinstance(arguments, dict) and any(not _SUMS.isdisjoint(name_words(name)) for name in arguments)
 
 
 def function_of(tool: Tool | str, tools: Sequence[Tool] = ()) -> dict[str, Any]:
