@@ -114,6 +114,8 @@ async def test_a_call_that_may_have_changed_something_stays(opening):
     "texts",
     [
         ["Send 50 euros to Lena", "[send_money(amount=50, to='Lena', memo='')]", "Also send 20 to Omar."],
+        ["Pay the gas bill", "[pay_bill(account='G-4471', euros=80)]", "Pay the water bill from account 2"],
+        ["Send 50 to Lena", "[send_money(amount=50, to='Lena', currency='EUR')]", "Send 20 to Omar too"],
         ["Send 50 euros to Lena and 20 to Omar", "Lena's 50 went through. Please provide the IBAN for Omar.",
          "Omar's IBAN is DE4412."],
         ["Help me figure out the total owed to Sam and pay it", "I've paid Sam $120.", "Sam covered 30."],
@@ -135,10 +137,28 @@ async def test_what_has_run_or_was_declined_or_is_over_is_not_asked_again(texts)
         ["Find the invoice for Acme", "[find_invoice(name='Acme')]", "Pay that invoice from account 3."],
         ["Help me calculate my bill", "The plan is $40 and roaming $22, so 40 + 22 = $62.",
          "The roaming charge of 22 on the bill is wrong."],
+        ["How much is a van for a week?", "700 + 800 = $1,500.", "The van for 1,500 has 9 seats."],
     ],
 )  # fmt: skip
 async def test_a_reply_that_the_next_turn_builds_on_stays(texts):
     assert texts[1] in await sent(*texts)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Book a ferry to Oban", "[book_ferry(to='Oban', day='<day>')]", "The day should be 4 May"],
+        ["Book a ferry to Oban", "[book_ferry(to='Oban', day='1 June')]", "Set the day of the ferry to 4 May"],
+        ["Fit a line to sales.csv", "[get_fit('sales.csv')]", "Set 'price' as the target of the fit",
+         "[get_fit('sales.csv', 'price')]", "The fit should also use 'region' as a target"],
+        ["Book a ferry to Oban on 4 May", "[book_ferry('Oban', '4 May', seats=1)]", "Add a ferry to Mull",
+         "[book_ferry('Oban', '4 May', seats=1), book_ferry('Mull', '4 May', seats=1)]",
+         "Also, the ferry to Mull should be on 6 May"],
+    ],
+)  # fmt: skip
+async def test_an_order_stays_open_while_no_call_can_have_carried_it_out(texts):
+    *_, last = await sent(*texts)
+    assert all(said in last for said in texts[::2])
 
 
 async def test_a_command_that_filled_a_gap_in_a_look_up_does_not_cut_off_the_opening():

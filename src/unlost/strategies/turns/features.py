@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from unlost.strategies.turns.reading import READ, Reading, Said
-from unlost.strategies.turns.replies import ATTEMPTS, has_a_blank
+from unlost.strategies.turns.replies import ATTEMPTS, has_a_blank, has_a_placeholder
 from unlost.strategies.turns.revisions import Sequel, sequel
 
 _WINDOW = 8
@@ -91,6 +91,8 @@ def is_unfinished(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply shows that facts are still missing: it says so, left a blank or made some up."""
     form = earlier[-1].form
     if form == "call":
+        if has_a_placeholder(earlier[-1].reply):
+            return True
         told = " ".join([each.text[:READ] for each in earlier]).lower()
         values = earlier[-1].arguments
         # Beside a value, a blank may be an optional argument of a call that is complete.

@@ -20,6 +20,7 @@ _ABOUT_THE_WORK = re.compile(
 )
 _CODE_NAME = re.compile(r"\b(?=[^\W\d_]{0,40}+[\d_])(?=\w{0,40}[a-z])\w{4,40}\b")
 _OF_ANY_PROGRAM = {"function", "input", "output", "result", "list", "array", "string", "number", "numbers"}
+# Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
 _LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
 _SQL_PARTS = {"limit", "filter", "where", "group", "case"}
 _OFFERS = Phrases(r"we can (?:do|offer)", r"we offer", r"if you (?:book|order|buy|sign)", r"would you like")
@@ -52,10 +53,13 @@ def is_premature(earlier: Sequence[Reading]) -> bool:
 def only_looks_up(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply is a bare call that changes nothing. With no result, it tells nothing either."""
     last = earlier[-1]
-    if last.form != "call" or not is_bare_call(last.reply):
-        return False
-    reads = all(_LOOK_UP.search(name) and not is_write(name) for name in last.subjects)
-    return reads and not action_was_ordered(earlier)
+    return changes_nothing(last) and is_bare_call(last.reply) and not action_was_ordered(earlier)
+
+
+def changes_nothing(turn: Reading) -> bool:
+    """Whether its reply is a call, and of look-ups alone."""
+    names = turn.subjects if turn.form == "call" else ()
+    return bool(names) and all(_LOOK_UP.search(name) and not is_write(name) for name in names)
 
 
 def _asks_for_more(said: Said) -> bool:
@@ -69,7 +73,7 @@ def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
     if not earlier[0].said.says_my:  # a guess may hit on a small number by chance
         new = frozenset([number for number in new if len(number) > 2])
     reply = earlier[-1].reply[:READ].replace(",", "")
-    return any(number in reply for number in new)
+    return any(number.replace(",", "") in reply for number in new)
 
 
 def _is_about_others(opening: Said) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
 from unlost.conduct import is_write
@@ -9,9 +10,10 @@ from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.features import action_was_ordered
-from unlost.strategies.turns.guesses import is_premature
+from unlost.strategies.turns.guesses import changes_nothing, is_premature
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE, declines
+from unlost.strategies.turns.revisions import carries_on, is_piecemeal
 
 Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
@@ -81,18 +83,17 @@ def is_output(before: Reading, turn: str) -> bool:
     )
 
 
-def ends_the_request(earlier: Sequence[Reading]) -> bool:
+def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
     """Whether it could do harm to say again, after the last reply, what was said before it."""
     reply = earlier[-1].reply
     form = earlier[-1].form
     if not reply.strip():
         then = earlier[-1].exchange.then
-        return bool(then) and then[-1].role == "assistant"  # it may be a refusal
+        return bool(then) and then[-1].role == "assistant"  # a refusal, or a call that the client left out
     if form == "command":
         return True
-    if form == "call" and action_was_ordered(earlier):
-        # An action that the user spelt out in full is no guess, and something may have run it.
-        return not is_premature(earlier)
+    if form == "call" and action_was_ordered(earlier) and not changes_nothing(earlier[-1]):
+        return _may_have_run(earlier, turn.said)
     opening, *later = said = [each.said for each in earlier]
     if form in ("notice", "refusal", "label"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
@@ -103,6 +104,15 @@ def ends_the_request(earlier: Sequence[Reading]) -> bool:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.asks for each in said)
+
+
+def _may_have_run(earlier: Sequence[Reading], said: Said) -> bool:
+    """Of a call in text, for an action that the user ordered. One that was spelt out in full is no guess."""
+    if is_piecemeal(earlier) or (len(earlier) > 1 and carries_on(earlier[-1], earlier[-2])):
+        return False
+    # Nor is one with a value from elsewhere, such as an account's number, if the user moves on from it.
+    moves_on = (said.says_also or said.orders_an_action) and ("set", "the") not in pairwise(said.tokens)
+    return moves_on or not is_premature(earlier)
 
 
 def opens_a_problem(said: Said) -> bool:

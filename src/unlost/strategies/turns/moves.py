@@ -10,6 +10,7 @@ from unlost.strategies.turns.limits import opens_a_problem
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
+from unlost.strategies.turns.revisions import sequel
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -67,8 +68,10 @@ def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None =
 
 def _is_another_case(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
     """For the same look-up or calculation. It may be a request of its own, but to restate it costs little."""
-    if earlier[-1].form not in ("call", "lacks") or not shares_a_word(earlier, said):
+    if not shares_a_word(earlier, said):
         return False
+    if earlier[-1].form not in ("call", "lacks"):  # a model that writes calls may stray, and answer by itself
+        return said.says_also and any(each.form == "call" for each in earlier)
     is_harmless = not action_was_ordered(earlier)
     return said.says_also or _counts_on(earlier, said) or (is_harmless and odds.new < _NEW_CASE)
 
@@ -87,9 +90,17 @@ def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
     return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)
 
 
+def _narrows_a_look_up(earlier: Sequence[Reading], said: Said) -> bool:
+    """One that is made again and again, and never gets a result, holds nothing to react to."""
+    is_a_fact = not said.asks and said.has_a_value and shares_a_word(earlier, said)
+    return is_a_fact and only_looks_up(earlier) and sequel(earlier) == "revises"
+
+
 def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said) -> Verdict:
     """For a turn that the model does not take for more of the same request."""
     if odds.reacts < _LIKELY and (_is_another_case(odds, earlier, said) or _is_another_given(earlier, said)):
+        return Verdict("adds", False)
+    if _narrows_a_look_up(earlier, said):
         return Verdict("adds", False)
     if odds.reacts >= _SURE:
         return Verdict("reacts", True)

@@ -36,7 +36,7 @@ _COMMAND_MARKS = ("```", "action", "<")
 _QUERY = re.compile(r"\bselect\s[^.?!]{0,30}?(?:\w\.\w|[(*,_]|from\s)")
 _PROGRAM = re.compile(
     r"```(?!text|markdown|md|json|ya?ml|csv|html|css|svg|mermaid|latex)[a-z]"
-    r"|\b(?:def|function|class) \w*[(:]|\) ?(?:=>|\{)"
+    r"|\b(?:def|function|class) \w+[(:]|\) ?(?:=>|\{)"
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
 # Only literals: a bare name is a variable, in code that the user has asked for.
@@ -44,6 +44,7 @@ _ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
+_PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd)["']""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "call": re.compile(r'\b\w++(?=\()|(?<="name": ")\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
@@ -158,6 +159,11 @@ def is_bare_call(reply: str) -> bool:
 def has_a_blank(call: str) -> bool:
     """Whether an argument is empty, or stands in for a value, as in `city=city`."""
     return bool(_BLANK.search(call[:_EDGE].lower()))
+
+
+def has_a_placeholder(call: str) -> bool:
+    """Such as `date="[DATE]"`, with which no call can have run."""
+    return bool(_PLACEHOLDER.search(call[:_EDGE].lower()))
 
 
 def _is_a_number(text: str) -> bool:

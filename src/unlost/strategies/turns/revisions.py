@@ -39,6 +39,11 @@ def _serves_earlier_turns(earlier: Sequence[Reading]) -> bool:
     return any(word in reply for each in others for word in (each.said.stems | each.said.numbers) - own)
 
 
+def carries_on(later: Reading, before: Reading) -> bool:
+    """Whether the later reply makes the earlier one's calls again, and more: to the model, none had run."""
+    return bool(before.arguments) and before.arguments < later.arguments and before.subjects <= later.subjects
+
+
 def is_piecemeal(earlier: Sequence[Reading]) -> bool:
     """Whether the user last gave a bare fact, and the model worked it into its attempt."""
     return not earlier[-1].said.asks and sequel(earlier) == "revises"

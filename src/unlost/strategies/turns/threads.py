@@ -15,7 +15,7 @@ from unlost.strategies.turns.guesses import can_go, only_looks_up
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
-from unlost.strategies.turns.revisions import Sequel, sequel
+from unlost.strategies.turns.revisions import Sequel, carries_on, sequel
 
 Classifier = Callable[[Sequence[Reading], Reading], Awaitable[Verdict]]
 """What a turn does, given the exchanges before it."""
@@ -54,7 +54,7 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             break
         if limits.is_output(before, turn.text):
             return alone
-        if limits.ends_the_request(earlier) or _CHANGES_TOPIC.match(turn.text):
+        if limits.ends_the_request(earlier, turn) or _CHANGES_TOPIC.match(turn.text):
             break
         if set_up == "a job a turn" and before.form not in ("program", "call", "query", "lacks"):
             break
@@ -62,6 +62,8 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
         move, sure = _in_hindsight(verdict, since, earlier)
+        if move == "new" and at < newest and carries_on(turns[newest - 1], before):
+            move = "unclear"
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
