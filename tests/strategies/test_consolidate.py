@@ -148,7 +148,8 @@ async def test_a_reply_that_the_next_turn_builds_on_stays(texts):
     "texts",
     [
         ["Book a ferry to Oban", "[book_ferry(to='Oban', day='<day>')]", "The day should be 4 May"],
-        ["Book a ferry to Oban", "[book_ferry(to='Oban', day='1 June')]", "Set the day of the ferry to 4 May"],
+        ["Book a ferry to Oban", "[book_ferry(to='Oban', day='1 June')]",
+         "Set the day for this ferry to be 4 May"],
         ["Fit a line to sales.csv", "[get_fit('sales.csv')]", "Set 'price' as the target of the fit",
          "[get_fit('sales.csv', 'price')]", "The fit should also use 'region' as a target"],
         ["Book a ferry to Oban on 4 May", "[book_ferry('Oban', '4 May', seats=1)]", "Add a ferry to Mull",

@@ -61,9 +61,7 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         is_plain = at < newest and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
-        move, sure = _in_hindsight(verdict, since, earlier)
-        if move == "new" and at < newest and carries_on(turns[newest - 1], before):
-            move = "unclear"
+        move, sure = _in_hindsight(verdict, since, earlier, latest=turns[newest - 1])
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
@@ -94,8 +92,10 @@ def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
     return is_remade and shares_a_word(earlier, said) and can_go(earlier, turn)
 
 
-def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading]) -> Verdict:
-    """Where a turn's words leave doubt, the reply that it got settles it."""
+def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading], latest: Reading) -> Verdict:
+    """Where a turn's words leave doubt, the reply that it got settles it, or else the `latest` reply."""
+    if verdict.move == "new" and carries_on(latest, earlier[-1]):
+        return Verdict("unclear", False)
     if since == "departs" and not verdict.sure:
         return Verdict("new", True)
     if since != "revises" or verdict.move != "new":
