@@ -69,11 +69,13 @@ def _asks_for_more(said: Said) -> bool:
 
 def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
     """Whether the user speaks of a figure that only the reply has given, such as a charge on their bill."""
-    new = said.numbers.difference(*[each.said.numbers for each in earlier])
-    if not earlier[0].said.says_my:  # a guess may hit on a small number by chance
-        new = frozenset([number for number in new if len(number) > 2])
     reply = earlier[-1].reply[:READ].replace(",", "")
-    return any(number.replace(",", "") in reply for number in new)
+    return any(
+        (len(number) > 2 or earlier[0].said.says_my)  # a guess may hit on a small number by chance
+        and number.replace(",", "") in reply
+        and all(number not in each.said.numbers for each in earlier)
+        for number in said.numbers
+    )
 
 
 def _is_about_others(opening: Said) -> bool:

@@ -94,16 +94,16 @@ def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
         return True
     if form == "call" and action_was_ordered(earlier) and not changes_nothing(earlier[-1]):
         return _may_have_run(earlier, turn.said)
-    opening, *later = said = [each.said for each in earlier]
+    opening = earlier[0].said
     if form in ("notice", "refusal", "label"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_problem = opens_a_problem(opening) and all(not each.asks for each in later)
+        is_a_problem = opens_a_problem(opening) and not any(each.said.asks for each in earlier[1:])
         return not is_a_problem or declines(reply) or "your " in reply[:2000].lower()
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
-    return not is_a_title and not any(each.asks for each in said)
+    return not is_a_title and not any(each.said.asks for each in earlier)
 
 
 def _may_have_run(earlier: Sequence[Reading], said: Said) -> bool:

@@ -50,9 +50,10 @@ _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
     "program": re.compile(r"\b(?:def|function|class) (\w+)"),
 }
-_CALCULATION = re.compile(
-    r"=[\s*$\\(-]{0,6}(?:\d|frac)|\d ?[*×÷+] ?\$?\d|boxed|answer(?: is|:)[\s:*$]{0,6}-?\d"
-)
+_RESULT = Phrases(r"=[\s*$\\(-]{0,6}(?:\d|frac)", "boxed", r"answer(?: is|:)[\s:*$]{0,6}-?\d")
+_OPERATION = re.compile(
+    r"[*×÷+](?:(?<=\d.)|(?<=\d .)) ?\$?\d"
+)  # the sign first, for a search to skip ahead to
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _HEDGES = Phrases("assum", "maybe", "perhaps", "probably", "about ", "so far", "roughly")
 _LACKS = Phrases(
@@ -112,7 +113,7 @@ def form_of(reply: str) -> Form:
 @lru_cache(maxsize=4096)  # each request brings the earlier replies again
 def _form_of(reply: str) -> Form:
     text = reply.strip().lower().replace("’", "'")
-    if any(mark in text for mark in _COMMAND_MARKS) and _COMMAND.search(text):
+    if any(map(text.__contains__, _COMMAND_MARKS)) and _COMMAND.search(text):
         return "command"
     if text.startswith(("```sql", "insert", "update", "delete")) and SQL_WRITE.search(text):
         return "command"
@@ -121,11 +122,15 @@ def _form_of(reply: str) -> Form:
     work = _work_in(text)
     if _reports_an_action(text, work):
         return "notice"
+    return work or _form_of_words(text)
+
+
+def _form_of_words(text: str) -> Form:
     lacks = _LACKS.found_in(text)
-    if not work and _REFUSES.found_in(text):
+    if _REFUSES.found_in(text):
         return "lacks" if (lacks or "information" in text) and _UNANSWERABLE.found_in(text) else "refusal"
-    if work or lacks:
-        return work or "lacks"
+    if lacks:
+        return "lacks"
     if "?" in text[-200:] or text.startswith(("please ", "tell me")):
         return "question"
     if len(text) <= _SHORT and _is_a_number(text):
@@ -182,7 +187,7 @@ def _work_in(text: str) -> Form | None:
             return "program"
         if _CALL.search(text):
             return "call"
-    return "figure" if _CALCULATION.search(text) else None
+    return "figure" if _RESULT.found_in(text) or _OPERATION.search(text) else None
 
 
 def _reports_an_action(text: str, work: Form | None) -> bool:
