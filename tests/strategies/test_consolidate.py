@@ -95,7 +95,7 @@ async def test_a_question_that_is_answered_by_calculating_is_a_sum():
     "texts",
     [
         ["Help me work out the cost of Ana's party", "Cost = 10 * 4 = 40", "She invited 12 guests."],
-        ["Rainfall figures", "[rainfall(region='', months=)]", "The region is the Atacama."],
+        ["Rainfall figures", "[rainfall(region='', months=)]", "The rainfall is for the Atacama."],
         ["Calculate the factorial of 5", "[calculate_factorial(n=5)]", "Also include the factorial of 3."],
     ],
 )
@@ -116,6 +116,15 @@ async def test_a_call_that_may_have_changed_something_stays(opening):
         ["Send 50 euros to Lena", "[send_money(amount=50, to='Lena', memo='')]", "Also send 20 to Omar."],
         ["Pay the gas bill", "[pay_bill(account='G-4471', euros=80)]", "Pay the water bill from account 2"],
         ["Send 50 to Lena", "[send_money(amount=50, to='Lena', currency='EUR')]", "Send 20 to Omar too"],
+        ["Pay my gym", "pay(payee='FitCo', euros=45, account='main')", "The phone bill is 30 euros"],
+        ["Pay my gym", "pay(payee='FitCo', euros=45, account='main')", "The phone bill is 30 euros",
+         "pay(payee='TelCo', euros=30, account='main')", "The water bill is 22 euros"],
+        ["Dim the porch light", "light(room='porch', level=30)", "The stairs at 60 percent"],
+        ["Note 12 km for Monday", "note_run(km=12, kind='easy')", "8 km for Tuesday"],
+        ["Wire $2,300 to Lena", '{"name":"wire","arguments":{"to":"Lena","usd":2300}}', "$90 to Omar"],
+        ["Raise the tea prices by 1", "Done:\n```sql\nUPDATE teas SET price = price + 1\n```",
+         "The coffee prices should go up by 2"],
+        ["Send me a new strap", "A strap leaves today, would you like a text?", "My phone is 0170 22"],
         ["Send 50 euros to Lena and 20 to Omar", "Lena's 50 went through. Please provide the IBAN for Omar.",
          "Omar's IBAN is DE4412."],
         ["Help me figure out the total owed to Sam and pay it", "I've paid Sam $120.", "Sam covered 30."],
@@ -137,6 +146,13 @@ async def test_what_has_run_or_was_declined_or_is_over_is_not_asked_again(texts)
         ["Find the invoice for Acme", "[find_invoice(name='Acme')]", "Pay that invoice from account 3."],
         ["Help me calculate my bill", "The plan is $40 and roaming $22, so 40 + 22 = $62.",
          "The roaming charge of 22 on the bill is wrong."],
+        ["How much leave do I have?", "You had 28 days and took 19: 28 - 19 = 9.", "My payslip shows 11"],
+        ["A tap fills 90 l in 6 minutes. What is the rate?", "90 / 6 = 15 l a minute.", "The book has 0.25"],
+        ["Why does this fail?\ndef last(xs): return xs[-1]", "def last(xs): return xs[-1] if xs else None",
+         "The list always has 3 items"],
+        ["Write a module to read a config file", "def read(path): ...", "Add a way to write the file",
+         "def write(path): ...", "The file should be in UTF-8"],
+        ["What is on today?", "list_events(day='2031-02-03')", "Grandma turns 80 on Friday at the latest"],
         ["How much is a van for a week?", "700 + 800 = $1,500.", "The van for 1,500 has 9 seats."],
     ],
 )  # fmt: skip
@@ -148,8 +164,8 @@ async def test_a_reply_that_the_next_turn_builds_on_stays(texts):
     "texts",
     [
         ["Book a ferry to Oban", "[book_ferry(to='Oban', day='<day>')]", "The day should be 4 May"],
-        ["Book a ferry to Oban", "[book_ferry(to='Oban', day='1 June')]",
-         "Set the day for this ferry to be 4 May"],
+        ["Book a ferry to Oban", "[book_ferry(to='Oban', day='1 June')]", "The day should be 4 May",
+         "[book_ferry(to='Oban', day='4 May')]", "The ferry is for 2 people"],
         ["Fit a line to sales.csv", "[get_fit('sales.csv')]", "Set 'price' as the target of the fit",
          "[get_fit('sales.csv', 'price')]", "The fit should also use 'region' as a target"],
         ["Book a ferry to Oban on 4 May", "[book_ferry('Oban', '4 May', seats=1)]", "Add a ferry to Mull",
@@ -277,7 +293,7 @@ async def test_actions_refusals_examples_and_other_requests_are_left_alone(texts
 
 
 async def test_a_harness_that_speaks_as_the_user_is_left_alone():
-    texts = ["Order more paper.", "[order(reams=2)]", "The order should arrive in 3 days."]
+    texts = ["the paper is running out", "[order(reams=2)]", "The paper should arrive in 3 days."]
     assert await sent(*texts) != texts
     assert await sent(*texts, system="Write one call, and you will be given the result.") == texts
 
@@ -336,6 +352,13 @@ async def test_a_helper_decides_other_languages_once_and_cannot_lift_a_limit():
         assert (await helped(helper, german, cache)).did == ["dropped 1 reply"]
     refunded = chat("Refund the vase.", "Done. I have refunded $18.", "It should go to my Visa.")
     assert (await helped(helper, refunded)).did == ["unchanged"]
+    assert len(helper.helped) == 1
+
+
+async def test_a_helper_cannot_drop_what_is_no_attempt():
+    helper = Scripted(helper=lambda request: {"move": "replaces"})
+    messages = chat("Mein Wecker ist kaputt.", "Möchten Sie Ersatz oder Geld zurück?", "Lieber das Zweite.")
+    assert (await helped(helper, messages)).sent[:2] == spoken(messages[:2])
     assert len(helper.helped) == 1
 
 

@@ -93,7 +93,7 @@ def is_unfinished(earlier: Sequence[Reading]) -> bool:
     if form == "call":
         if has_a_placeholder(earlier[-1].reply):
             return True
-        told = " ".join([each.text[:READ] for each in earlier]).lower()
+        told = " ".join([each.text[:READ] for each in earlier]).lower().replace(",", "")
         values = earlier[-1].arguments
         # Beside a value, a blank may be an optional argument of a call that is complete.
         return any(value not in told for value in values) if values else has_a_blank(earlier[-1].reply)

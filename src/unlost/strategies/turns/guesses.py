@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
+from unlost.strategies.turns.actions import changes_nothing
 from unlost.strategies.turns.features import action_was_ordered, is_unfinished
 from unlost.strategies.turns.reading import READ, Reading, Said
-from unlost.strategies.turns.replies import is_bare_call
+from unlost.strategies.turns.replies import form_of, is_bare_call
 from unlost.strategies.turns.revisions import is_piecemeal
 
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
+_THE_USER = {"i", "i'm", "i've", "my", "we", "our"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
 _ABOUT_THE_WORK = re.compile(
     r"your?|\w*errors?|\w*exception|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
@@ -20,9 +21,8 @@ _ABOUT_THE_WORK = re.compile(
 )
 _CODE_NAME = re.compile(r"\b(?=[^\W\d_]{0,40}+[\d_])(?=\w{0,40}[a-z])\w{4,40}\b")
 _OF_ANY_PROGRAM = {"function", "input", "output", "result", "list", "array", "string", "number", "numbers"}
-# Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
-_LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
 _SQL_PARTS = {"limit", "filter", "where", "group", "case"}
+_ASSUMES = Phrases(r"assum", r"suppos", r"let's say", r"maybe", r"perhaps", r"probably", r"so far", r"\bif ")
 _OFFERS = Phrases(r"we can (?:do|offer)", r"we offer", r"if you (?:book|order|buy|sign)", r"would you like")
 
 
@@ -34,18 +34,18 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form == "figure":
         is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
         is_real = _OFFERS.found_in(reply[:400].lower()) or _quotes_a_figure(earlier, said)
-        return (is_a_sum or is_worked) and not is_real
+        return (is_a_sum or is_worked) and not is_real and _was_guessed(earlier)
     if form == "lacks":  # "about 12" needs its question
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
     if form == "call":
-        is_spent = is_premature(earlier) or (only_looks_up(earlier) and _asks_for_more(said))
+        is_spent = _is_premature(earlier) or (only_looks_up(earlier) and _asks_for_more(said))
         return is_spent and not _takes_a_name(earlier, turn.text)
     return form in ("program", "query") and not (
-        _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text)
+        _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text) or _is_built_on(earlier, turn)
     )
 
 
-def is_premature(earlier: Sequence[Reading]) -> bool:
+def _is_premature(earlier: Sequence[Reading]) -> bool:
     """Calls that only ever held what the user gave may each have answered a request of its own."""
     return is_unfinished(earlier[:1]) or is_unfinished(earlier) or is_piecemeal(earlier)
 
@@ -54,12 +54,6 @@ def only_looks_up(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply is a bare call that changes nothing. With no result, it tells nothing either."""
     last = earlier[-1]
     return changes_nothing(last) and is_bare_call(last.reply) and not action_was_ordered(earlier)
-
-
-def changes_nothing(turn: Reading) -> bool:
-    """Whether its reply is a call, and of look-ups alone."""
-    names = turn.subjects if turn.form == "call" else ()
-    return bool(names) and all(_LOOK_UP.search(name) and not is_write(name) for name in names)
 
 
 def _asks_for_more(said: Said) -> bool:
@@ -72,10 +66,18 @@ def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
     reply = earlier[-1].reply[:READ].replace(",", "")
     return any(
         (len(number) > 2 or earlier[0].said.says_my)  # a guess may hit on a small number by chance
-        and number.replace(",", "") in reply
+        and number in reply
         and all(number not in each.said.numbers for each in earlier)
         for number in said.numbers
     )
+
+
+def _was_guessed(earlier: Sequence[Reading]) -> bool:
+    """A question with all its figures has a real answer, and one about the user may draw on their data."""
+    opening = earlier[0].said
+    if _THE_USER.isdisjoint(opening.tokens) and len(opening.numbers) < 2:
+        return True
+    return any(each.form == "lacks" or _ASSUMES.found_in(each.reply[:READ].lower()) for each in earlier)
 
 
 def _is_about_others(opening: Said) -> bool:
@@ -96,6 +98,14 @@ def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
     if earlier[-1].form == "query":  # columns are known from the schema
         return not _SQL_PARTS.isdisjoint(named)
     return any(word in reply or word in ("second", "other") for word in named - _OF_ANY_PROGRAM)
+
+
+def _is_built_on(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """Whether the code mends the user's own, or the next reply adds to it and does not write it again."""
+    if any(form_of(each.text) in ("program", "query") and "\n" in each.text for each in earlier):
+        return True
+    is_added_to = turn.form == "program" and turn.said.opener == "add"
+    return is_added_to and not earlier[-1].subjects <= turn.subjects
 
 
 def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:

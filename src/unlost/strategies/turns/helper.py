@@ -8,8 +8,11 @@ from msgspec import Struct
 from unlost.chat import Context, Model
 from unlost.models.structured import BadAnswer, ask_json, object_schema
 from unlost.strategies.cache import StateByStep
-from unlost.strategies.turns.moves import Move, Verdict, move_of
+from unlost.strategies.turns.guesses import can_go
+from unlost.strategies.turns.model import trained
+from unlost.strategies.turns.moves import Move, Verdict, is_english, move_of
 from unlost.strategies.turns.reading import Reading
+from unlost.strategies.turns.replies import ATTEMPTS
 
 PROMPT = """\
 Here is part of a chat, in any language.
@@ -59,7 +62,14 @@ class HelpedClassifier(Struct):
             self.calls += 1
             move = await ask_json(self.helper, prompt, _SCHEMA, _move)
             await state.save(1, move)
+        if move == "replaces" and not _may_drop(earlier, turn):
+            move = "adds"
         return Verdict(cast(Move, move), True)
+
+
+def _may_drop(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """The finer checks know only English, but in any language only an attempt can go."""
+    return can_go(earlier, turn) if is_english(earlier, turn, trained()) else earlier[-1].form in ATTEMPTS
 
 
 def _ends(text: str) -> str:

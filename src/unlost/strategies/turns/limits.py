@@ -2,18 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, Literal
 
 from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.history import Exchange, History
+from unlost.strategies.turns.actions import may_have_run
 from unlost.strategies.turns.features import action_was_ordered
-from unlost.strategies.turns.guesses import changes_nothing, is_premature
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE, declines
-from unlost.strategies.turns.revisions import carries_on, is_piecemeal
 
 Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
@@ -24,10 +22,10 @@ SetUp = Literal[
 
 _OPENING_READ = 500
 _QUESTION_WITHIN = 150  # characters
-_CLOSES = Phrases("anything else", "something else", "is there (?:something|anything)")
+_CLOSES = Phrases("anything else", "something else", "what else", "is there (?:something|anything)")
 _BARE_ANSWER = 4  # tokens
 _YES_OR_NO = re.compile(
-    r"(?:^|[.!:] )(?:would you like|do you want|shall i|should i|want me to)"
+    r"(?:^|[.!:,;] )(?:would you like|do you want|shall i|should i|want me to)"
     rf"[^.?]{{0,{_QUESTION_WITHIN}}}\?\s*$"
 )
 _LIST_MARK = re.compile(r"^\d+\. ", re.MULTILINE)
@@ -92,8 +90,8 @@ def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
         return bool(then) and then[-1].role == "assistant"  # a refusal, or a call that the client left out
     if form == "command":
         return True
-    if form == "call" and action_was_ordered(earlier) and not changes_nothing(earlier[-1]):
-        return _may_have_run(earlier, turn.said)
+    if form == "call":
+        return may_have_run(earlier, turn)
     opening = earlier[0].said
     if form in ("notice", "refusal", "label"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
@@ -104,15 +102,6 @@ def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.said.asks for each in earlier)
-
-
-def _may_have_run(earlier: Sequence[Reading], said: Said) -> bool:
-    """Of a call in text, for an action that the user ordered. One that was spelt out in full is no guess."""
-    if is_piecemeal(earlier) or (len(earlier) > 1 and carries_on(earlier[-1], earlier[-2])):
-        return False
-    # Nor is one with a value from elsewhere, such as an account's number, if the user moves on from it.
-    moves_on = (said.says_also or said.orders_an_action) and ("set", "the") not in pairwise(said.tokens)
-    return moves_on or not is_premature(earlier)
 
 
 def opens_a_problem(said: Said) -> bool:

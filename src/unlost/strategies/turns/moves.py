@@ -44,7 +44,7 @@ def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None =
     if not earlier[-1].reply.strip():
         return Verdict("adds", True)  # two messages in a row
     model = model or trained()
-    if not _is_english(earlier, turn, model):
+    if not is_english(earlier, turn, model):
         return Verdict("new", False)
     said, form = turn.said, earlier[-1].form
     marks = Marks.of(earlier, said)
@@ -59,11 +59,17 @@ def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None =
     if odds.replaces + odds.adds < _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]:
         return _other_move(odds, earlier, said)
     if odds.replaces > odds.adds and (is_tied or not said.asks) and can_go(earlier, turn):
-        # Thanks and complaints ask for nothing either, but they bring no value and no word of the request.
-        brings_a_fact = is_tied or said.is_dependent or said.has_a_value
         needed = _SURE_OF_ANOTHER_GUESS if is_open or only_looks_up(earlier) else _SURE_OF_A_GUESS
-        return Verdict("replaces", marks.since != "departs" and brings_a_fact and odds.replaces >= needed)
+        return Verdict("replaces", _brings_a_fact(earlier, said, marks) and odds.replaces >= needed)
     return Verdict("adds", odds.adds >= _SURE)
+
+
+def _brings_a_fact(earlier: Sequence[Reading], said: Said, marks: Marks) -> bool:
+    """Thanks and complaints ask for nothing either, but they bring no value and no word of the request."""
+    # Out of the blue, a whole sentence with a value may be on another matter.
+    is_expected = said.shape == "fragment" or marks.since == "revises" or earlier[0].said.asks_quantity
+    is_a_fact = marks.linked or said.is_dependent or (said.has_a_value and is_expected)
+    return is_a_fact and marks.since != "departs"
 
 
 def _is_another_case(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
@@ -109,7 +115,7 @@ def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said) -> Verdict:
     )
 
 
-def _is_english(earlier: Sequence[Reading], turn: Reading, model: TurnModel) -> bool:
+def is_english(earlier: Sequence[Reading], turn: Reading, model: TurnModel) -> bool:
     def knows(*turns: Reading) -> bool:
         words = [token for each in turns for token in each.said.tokens if token[0].isalpha()]
         return sum(map(model.words.__contains__, words)) >= _KNOWN_WORDS * len(words)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from unlost.language import literals
@@ -24,7 +25,7 @@ _QUANTITY = re.compile(
 _WANTS_A_SUM = re.compile(r"(?:help me|help us| to) (?:calculate|compute|estimate|work out|figure out)\b")
 _ORDER = re.compile(
     r"(?:^|[.!?,] |\b(?:and|please|you|i (?:want|need) to|i(?:'d| would) like to) )"
-    r"(?:(?:re)?(?:book|start|fund|schedule|set|new)|order|buy|pay|transfer|send|cancel|reserve|delete|subscribe"
+    r"(?:(?:re)?(?:book|start|fund|schedule|set)|renew|order|buy|pay|transfer|send|cancel|reserve|delete|subscribe"
     r"|charge|deploy|submit|post|sell|block|close|email|text|remind|turn o(?:n|ff)|sign me|place|rebook) "
 )
 
@@ -49,6 +50,8 @@ _DEPENDENT = _words(
     "above after as at before below between by during except excluding for from in including into "
     "of on only over per since to under until up using with within without"
 )
+_NO_VERBS = _DEPENDENT | {"help", "let", "let's"}
+_OBJECTS = _words("a an the this that these those my our some all another me us it them him her up on off #")
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
 _POLITE = _words("can could would will")
@@ -68,7 +71,7 @@ class Said(NamedTuple):
     opener: str  # the first word that is no filler
     shape: Shape
     stems: frozenset[str]
-    numbers: frozenset[str]
+    numbers: frozenset[str]  # without commas
     has_a_value: bool  # a number, a name or quoted text
     asks_quantity: bool
     orders_an_action: bool
@@ -82,6 +85,14 @@ class Said(NamedTuple):
     @property
     def is_dependent(self) -> bool:
         return self.opener in _DEPENDENT
+
+    @property
+    def is_imperative(self) -> bool:
+        """No list holds every verb, but its object gives one away: "dim the lights", "wake me"."""
+        if self.shape in ("quantity", "question") or self.opener in _NO_VERBS:
+            return False
+        has_an_object = any(a == self.opener and b in _OBJECTS for a, b in pairwise(self.tokens))
+        return has_an_object or self.opener in _COMMANDS
 
     @property
     def has_a_pronoun(self) -> bool:
@@ -125,7 +136,7 @@ def _read(text: str) -> Said:
         shape = "command"
     else:
         shape = "statement" if len(tokens) > 3 else "fragment"
-    numbers = frozenset([token for token in found if token[0].isdigit()])
+    numbers = frozenset([token.replace(",", "") for token in found if token[0].isdigit()])
     orders = bool(_ORDER.search(text))
     stems, size = frozenset(literals.keywords(text)), bisect_left(_SIZES, len(tokens))
     wishes = opener == "i'd" or (opener in ("i", "we") and not _WISHES.isdisjoint(tokens[:4]))

@@ -41,12 +41,13 @@ _PROGRAM = re.compile(
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
 # Only literals: a bare name is a variable, in code that the user has asked for.
 _ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
+_FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
 _PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd)["']""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
-    "call": re.compile(r'\b\w++(?=\()|(?<="name": ")\w+'),
+    "call": re.compile(r'\b\w++(?=\()|(?:(?<="name": ")|(?<="name":"))\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
     "program": re.compile(r"\b(?:def|function|class) (\w+)"),
 }
@@ -115,7 +116,7 @@ def _form_of(reply: str) -> Form:
     text = reply.strip().lower().replace("’", "'")
     if any(map(text.__contains__, _COMMAND_MARKS)) and _COMMAND.search(text):
         return "command"
-    if text.startswith(("```sql", "insert", "update", "delete")) and SQL_WRITE.search(text):
+    if ("```sql" in text or text.startswith(("insert", "update", "delete"))) and SQL_WRITE.search(text):
         return "command"
     if declines(text):
         return "refusal"
@@ -148,7 +149,7 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
 
 def arguments_of(call: str) -> frozenset[str]:
     """The first word of each value, in lower case."""
-    return frozenset(_ARGUMENT.findall(call[:_EDGE].lower()))
+    return frozenset(_ARGUMENT.findall(_FUNCTION_NAME.sub("", call[:_EDGE].lower())))
 
 
 def declines(reply: str) -> bool:

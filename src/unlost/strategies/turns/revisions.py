@@ -29,8 +29,15 @@ def sequel(earlier: Sequence[Reading]) -> Sequel:
 
 def _loses_a_given_value(earlier: Sequence[Reading]) -> bool:
     """Then the same function was called for another case, such as a second payment."""
-    lost = earlier[-2].arguments - earlier[-1].arguments
-    return any(not lost.isdisjoint((*each.said.tokens, *each.said.numbers)) for each in earlier[:-1])
+    return _any_was_given(earlier[-2].arguments - earlier[-1].arguments, earlier[:-1])
+
+
+def keeps_a_given_value(earlier: Sequence[Reading]) -> bool:
+    return _any_was_given(earlier[-2].arguments & earlier[-1].arguments, earlier[:-1])
+
+
+def _any_was_given(values: frozenset[str], turns: Sequence[Reading]) -> bool:
+    return any(not values.isdisjoint((*each.said.tokens, *each.said.numbers)) for each in turns)
 
 
 def _serves_earlier_turns(earlier: Sequence[Reading]) -> bool:

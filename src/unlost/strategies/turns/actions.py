@@ -1,0 +1,55 @@
+"""Whether a call that the model wrote as text may have been carried out.
+
+No result shows it, and a value that the user did not give proves nothing: real calls are full of accounts,
+currencies and defaults. So such a call counts as run until the chat shows that it was a draft.
+"""
+
+import re
+from collections.abc import Sequence
+
+from unlost.conduct import is_write
+from unlost.strategies.turns.features import action_was_ordered
+from unlost.strategies.turns.reading import Reading, Said
+from unlost.strategies.turns.replies import has_a_blank, has_a_placeholder
+from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, sequel
+
+# Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
+_LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
+
+
+def changes_nothing(turn: Reading) -> bool:
+    """Whether its reply is a call, and of look-ups alone."""
+    names = turn.subjects if turn.form == "call" else ()
+    return bool(names) and all(_LOOK_UP.search(name) and not is_write(name) for name in names)
+
+
+def may_have_run(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """Of the call that ends `earlier`. The reply to `turn`, if it has one yet, is evidence too."""
+    last, is_ordered = earlier[-1], action_was_ordered(earlier)
+    if changes_nothing(last) or _cannot_run(last):
+        return False
+    if not is_ordered and not any(_is_an_instruction(each.said) for each in earlier):
+        return False
+    chat = [*earlier, turn]
+    return not any(_is_redrafted(chat[:end], is_ordered) for end in range(2, len(chat) + 1))
+
+
+def _cannot_run(call: Reading) -> bool:
+    # Beside a value, a blank may be an optional argument.
+    return has_a_placeholder(call.reply) or (not call.arguments and has_a_blank(call.reply))
+
+
+def _is_an_instruction(said: Said) -> bool:
+    """To do something, such as "Dim the lights", rather than to find something out."""
+    return said.is_imperative and is_write(said.opener)
+
+
+def _is_redrafted(chat: Sequence[Reading], is_ordered: bool) -> bool:
+    """Whether the model wrote its last call in place of the one before, or beside it again."""
+    before, last = chat[-2:]
+    if before.form != "call" or last.form != "call":
+        return False
+    if carries_on(last, before):
+        return True
+    # Two payments can share an account, so for such an order it takes a value of the user's own.
+    return sequel(chat) == "revises" and (not is_ordered or keeps_a_given_value(chat))
