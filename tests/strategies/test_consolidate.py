@@ -125,6 +125,12 @@ async def test_a_call_that_may_have_changed_something_stays(opening):
         ["Raise the tea prices by 1", "Done:\n```sql\nUPDATE teas SET price = price + 1\n```",
          "The coffee prices should go up by 2"],
         ["Send me a new strap", "A strap leaves today, would you like a text?", "My phone is 0170 22"],
+        ["Could I get a cab to the port?", "book_cab(to='port', seats=4)", "Also a cab for Omar"],
+        ["Send 50 euros to Lena", "Lena has the money in her account. What is the memo?", "Rent for May"],
+        ["Send 50 euros to Lena", "From which account?", "She is fine after all. Show me my balance."],
+        ["Give the cooks 3% more", "```sql\nUPDATE hr.staff s SET pay = pay * 1.03\n```", "Waiters get 2%"],
+        ["Write a date parser in io.py", "I saved it in io.py:\n```python\ndef parse(s): ...\n```",
+         "It should accept empty strings."],
         ["Send 50 euros to Lena and 20 to Omar", "Lena's 50 went through. Please provide the IBAN for Omar.",
          "Omar's IBAN is DE4412."],
         ["Help me figure out the total owed to Sam and pay it", "I've paid Sam $120.", "Sam covered 30."],
@@ -153,6 +159,8 @@ async def test_what_has_run_or_was_declined_or_is_over_is_not_asked_again(texts)
         ["Write a module to read a config file", "def read(path): ...", "Add a way to write the file",
          "def write(path): ...", "The file should be in UTF-8"],
         ["What is on today?", "list_events(day='2031-02-03')", "Grandma turns 80 on Friday at the latest"],
+        ["Write a function to tidy names.", "def tidy(name): ...", "Add unit tests for the names."],
+        ["I need a ferry to Mull", "You can select one from the list: 9:00, 13:00.", "The ferry is for 2"],
         ["How much is a van for a week?", "700 + 800 = $1,500.", "The van for 1,500 has 9 seats."],
     ],
 )  # fmt: skip
@@ -293,7 +301,7 @@ async def test_actions_refusals_examples_and_other_requests_are_left_alone(texts
 
 
 async def test_a_harness_that_speaks_as_the_user_is_left_alone():
-    texts = ["the paper is running out", "[order(reams=2)]", "The paper should arrive in 3 days."]
+    texts = ["the paper is running out", "[stock(reams=2)]", "The paper should arrive in 3 days."]
     assert await sent(*texts) != texts
     assert await sent(*texts, system="Write one call, and you will be given the result.") == texts
 

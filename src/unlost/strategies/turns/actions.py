@@ -1,7 +1,7 @@
 """Whether a call that the model wrote as text may have been carried out.
 
 No result shows it, and a value that the user did not give proves nothing: real calls are full of accounts,
-currencies and defaults. So such a call counts as run until the chat shows that it was a draft.
+currencies and defaults. So the call of an action counts as run until the chat shows that it was a draft.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from unlost.conduct import is_write
 from unlost.strategies.turns.features import action_was_ordered
-from unlost.strategies.turns.reading import Reading, Said
+from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import has_a_blank, has_a_placeholder
 from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, sequel
 
@@ -28,8 +28,9 @@ def may_have_run(earlier: Sequence[Reading], turn: Reading) -> bool:
     last, is_ordered = earlier[-1], action_was_ordered(earlier)
     if changes_nothing(last) or _cannot_run(last):
         return False
-    if not is_ordered and not any(_is_an_instruction(each.said) for each in earlier):
-        return False
+    is_an_action = is_ordered or any(map(_names_an_action, last.subjects))
+    if not is_an_action and not any(_is_an_instruction(each.said) for each in earlier):
+        return False  # such as `factorial`, in answer to a question
     chat = [*earlier, turn]
     return not any(_is_redrafted(chat[:end], is_ordered) for end in range(2, len(chat) + 1))
 
@@ -37,6 +38,10 @@ def may_have_run(earlier: Sequence[Reading], turn: Reading) -> bool:
 def _cannot_run(call: Reading) -> bool:
     # Beside a value, a blank may be an optional argument.
     return has_a_placeholder(call.reply) or (not call.arguments and has_a_blank(call.reply))
+
+
+def _names_an_action(function: str) -> bool:
+    return read(function.replace("_", " ") + " it").orders_an_action
 
 
 def _is_an_instruction(said: Said) -> bool:

@@ -101,11 +101,11 @@ def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
 
 
 def _is_built_on(earlier: Sequence[Reading], turn: Reading) -> bool:
-    """Whether the code mends the user's own, or the next reply adds to it and does not write it again."""
+    """Whether the code mends the user's own, or is added to and has not been written again."""
     if any(form_of(each.text) in ("program", "query") and "\n" in each.text for each in earlier):
         return True
-    is_added_to = turn.form == "program" and turn.said.opener == "add"
-    return is_added_to and not earlier[-1].subjects <= turn.subjects
+    is_added_to = earlier[-1].form == "program" and turn.said.opener == "add"
+    return is_added_to and not (turn.subjects and earlier[-1].subjects <= turn.subjects)
 
 
 def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:

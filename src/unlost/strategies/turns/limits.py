@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
-from unlost.language.sentences import count_questions
+from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.actions import may_have_run
-from unlost.strategies.turns.features import action_was_ordered
-from unlost.strategies.turns.reading import Reading, Said, read
+from unlost.strategies.turns.features import action_was_ordered, is_linked
+from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE, declines
 
 Tools = Sequence[dict[str, Any]]
@@ -118,11 +118,22 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form not in ("figure", "question", "prose"):
         return False
     if _only_asks(earlier) and not _is_a_bare_number(turn.said):
-        return False
+        return _moves_on(earlier, turn)
     if action_was_ordered(earlier):
         return True
     is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
     return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
+
+
+def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """Whether the user leaves the question, and asks for something else. A lone wish is an answer."""
+    asked = read(earlier[-1].reply).stems
+    for start, sentence in last_first(turn.text[:READ]):
+        said = read(sentence)
+        is_a_request = said.is_imperative or (said.asks and start > 0)
+        if is_a_request and not (is_linked(earlier, said) or asked & said.stems):
+            return True
+    return False
 
 
 def _is_a_bare_number(answer: Said) -> bool:
@@ -136,6 +147,8 @@ def _only_asks(earlier: Sequence[Reading]) -> bool:
     reply = earlier[-1].reply[:1000].lower()
     # A figure of its own before the question makes it an offer, which the user's words alone would lose.
     stated = _LIST_MARK.sub("", reply.partition("?")[0]).rpartition(". ")[0]
+    if action_was_ordered(earlier) and len(stated.split()) > _BARE_ANSWER:
+        return False  # more than "Of course", so it may say that the thing is done
     if read(stated).numbers.difference(*[each.said.numbers for each in earlier]):
         return False
     asks_first = count_questions(reply[:_QUESTION_WITHIN]) > 0 or reply.count("?") > 1

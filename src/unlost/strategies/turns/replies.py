@@ -31,9 +31,12 @@ _COMMAND = re.compile(
     r"|^action(?: input)?:|<(?:tool|function|invoke|exec)",
     re.MULTILINE,
 )
-SQL_WRITE = re.compile(r"\b(?:insert into|delete from|update \w+ set|drop table)\b")
+SQL_WRITE = re.compile(
+    r"\b(?:(?:insert|merge) into|delete from|update\s+\S{1,80}\s+(?:\w{1,40}\s+){0,2}set"
+    r"|(?:alter|drop) table|truncate(?= table| \w{1,80};))\b"
+)
 _COMMAND_MARKS = ("```", "action", "<")
-_QUERY = re.compile(r"\bselect\s[^.?!]{0,30}?(?:\w\.\w|[(*,_]|from\s)")
+_QUERY = re.compile(r"(?<!\bcan )(?<!please )\bselect\s[^.?!]{0,30}?(?:\w\.[\w*]|[(*,_]|from\s(?!the |our ))")
 _PROGRAM = re.compile(
     r"```(?!text|markdown|md|json|ya?ml|csv|html|css|svg|mermaid|latex)[a-z]"
     r"|\b(?:def|function|class) \w+[(:]|\) ?(?:=>|\{)"
@@ -43,6 +46,8 @@ _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:
 _ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
 _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
+_HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}ed)|now contains)\b")
+_FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp|cs|php|sql)\b|tests? (?:now )?pass")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
 _PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd)["']""")
@@ -116,7 +121,9 @@ def _form_of(reply: str) -> Form:
     text = reply.strip().lower().replace("’", "'")
     if any(map(text.__contains__, _COMMAND_MARKS)) and _COMMAND.search(text):
         return "command"
-    if ("```sql" in text or text.startswith(("insert", "update", "delete"))) and SQL_WRITE.search(text):
+    if ("```sql" in text or text.startswith(("insert", "update", "delete", "truncate"))) and SQL_WRITE.search(
+        text
+    ):
         return "command"
     if declines(text):
         return "refusal"
@@ -196,6 +203,10 @@ def _reports_an_action(text: str, work: Form | None) -> bool:
         return "went through" in text or bool(claimed_actions(text))
     if work == "call" and ("went through" in text or _HAS_RUN.found_in(text)):
         return True
+    if work == "program":  # an agent that has put it in a file
+        words = text.partition("```")[0]
+        if _FILE.search(words) and _HAS_WRITTEN.search(words):
+            return True
     # A worked problem tells of things that were bought and sold, so only what concerns the user counts.
     lines = [line for line in text.splitlines() if "your " in line or "i have" in line or "i've" in line]
     claimed = [verb for line in lines for verb in claimed_actions(line)]
