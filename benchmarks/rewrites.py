@@ -33,8 +33,8 @@ def requests_in(record: dict) -> Iterator[tuple[tuple[Message, ...], str | None]
 
 
 def is_held_out(record: dict) -> bool:
-    """Half of the paper's items are for training: see scripts/turns/sources.py."""
-    return "shard_ids" not in record or zlib.crc32("/".join(record["id"].split("/")[1:3]).encode()) % 2 == 1
+    """Half of the paper's items are for training (scripts/turns/sources.py), and a quarter for rules."""
+    return "shard_ids" not in record or zlib.crc32("/".join(record["id"].split("/")[1:3]).encode()) % 4 == 3
 
 
 async def measure(path: Path, strategy: str) -> str:

@@ -199,6 +199,16 @@ async def test_a_word_problem_is_restated_past_a_reply_that_only_acknowledges():
     assert texts[0] in last
 
 
+async def test_a_word_problem_is_restated_past_a_sale_that_is_not_the_users():
+    texts = ["How much did Ida get for the eggs?", "I need more information.", "She had 40 eggs."]
+    *_, last = await sent(
+        *texts, "The eggs have been sold.\nThanks for your patience.", "Each egg cost 2 cents."
+    )
+    assert texts[0] in last
+    texts += ["Her refund has been sent to your card.", "Each egg cost 2 cents."]
+    assert await sent(*texts) == texts
+
+
 async def test_a_second_case_belongs_with_the_one_that_the_user_called_the_first():
     texts = ["I need tables for a fair", "[table(hall='A', seats=2)]", "the first table needs 6 seats"]
     *_, last = await sent(*texts, "[table(hall='A', seats=6)]", "I need a second table, in hall C")

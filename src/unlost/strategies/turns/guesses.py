@@ -13,7 +13,6 @@ from unlost.strategies.turns.replies import form_of, is_bare_call
 from unlost.strategies.turns.revisions import is_piecemeal
 
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
-_THE_USER = {"i", "i'm", "i've", "my", "we", "our"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
 _ABOUT_THE_WORK = re.compile(
     r"your?|\w*errors?|\w*exception|fail(?:s|ed)|crashes|broken|bug|wrong|still|instead|nothing|rest|called"
@@ -75,7 +74,7 @@ def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
 def _was_guessed(earlier: Sequence[Reading]) -> bool:
     """A question with all its figures has a real answer, and one about the user may draw on their data."""
     opening = earlier[0].said
-    if _THE_USER.isdisjoint(opening.tokens) and len(opening.numbers) < 2:
+    if not opening.is_about_the_user and len(opening.numbers) < 2:
         return True
     return any(each.form == "lacks" or _ASSUMES.found_in(each.reply[:READ].lower()) for each in earlier)
 

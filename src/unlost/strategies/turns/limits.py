@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from unlost.conduct import is_write
+from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
@@ -96,12 +97,21 @@ def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form in ("notice", "refusal", "label"):
         # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
         is_a_problem = opens_a_problem(opening) and not any(each.said.asks for each in earlier[1:])
-        return not is_a_problem or declines(reply) or "your " in reply[:2000].lower()
+        return not is_a_problem or declines(reply) or _concerns_the_user(earlier)
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.said.asks for each in earlier)
+
+
+def _concerns_the_user(earlier: Sequence[Reading]) -> bool:
+    """A long reply to a word problem may tell of a sale in one place, and of "your question" in another."""
+    last = earlier[-1]
+    lines = [line for line in last.reply[:2000].lower().splitlines() if "your " in line]
+    if last.form == "notice" and not any(each.said.is_about_the_user for each in earlier):
+        return any(map(claimed_actions, lines))
+    return bool(lines)
 
 
 def opens_a_problem(said: Said) -> bool:

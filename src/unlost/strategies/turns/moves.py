@@ -89,10 +89,13 @@ def _counts_on(earlier: Sequence[Reading], said: Said) -> bool:
 
 
 def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
-    """A figure for a word problem. It asks for nothing, so it cannot be a request of its own."""
+    """A fact for a word problem. It asks for nothing, so it cannot be a request of its own."""
     if earlier[-1].form in CODE:
         return False
-    is_bare = said.shape == "statement" and bool(said.numbers) and said.is_impersonal
+    is_a_given = (said.says_also and not said.is_about_the_user) or (
+        bool(said.numbers) and said.is_impersonal
+    )
+    is_bare = said.shape == "statement" and is_a_given
     return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)
 
 

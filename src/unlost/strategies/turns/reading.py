@@ -44,6 +44,7 @@ _GOES_ON = _words(
     "also too plus additionally include add forgot actually mention ensure sure should must only"
 )
 _POINTS = _words("it them these those they their its he she his her")
+_THE_USER = _words("i i'm i've my we our")
 _SPEAKERS = _words("i me my we us our you your")
 # What opens with one of these is a piece of some other sentence.
 _DEPENDENT = _words(
@@ -101,6 +102,10 @@ class Said(NamedTuple):
     @property
     def is_impersonal(self) -> bool:
         return _SPEAKERS.isdisjoint(self.tokens)
+
+    @property
+    def is_about_the_user(self) -> bool:
+        return not _THE_USER.isdisjoint(self.tokens)
 
     @property
     def says_my(self) -> bool:
