@@ -186,6 +186,13 @@ async def test_an_order_stays_open_while_no_call_can_have_carried_it_out(texts):
     assert all(said in last for said in texts[::2])
 
 
+@pytest.mark.parametrize(("turn", "is_a_list"), [("Also the tides at Oban.", True), ("in metres", False)])
+async def test_look_ups_without_results_are_one_list_once_the_user_adds_to_it(turn, is_a_list):
+    texts = ["What are the tides at Leith?", "[get_tides('Leith')]"]
+    *_, last = await sent(*texts, "What are the tides at Wick?", "[get_tides('Wick')]", turn)
+    assert ("Leith" in last) == is_a_list
+
+
 async def test_a_command_that_filled_a_gap_in_a_look_up_does_not_cut_off_the_opening():
     texts = ["Find a used cello", "[find_instrument('cello', 'Boston')]", "Search in shops in Graz"]
     *_, last = await sent(*texts, "[find_instrument('cello', 'Graz')]", "And also search in shops in Linz")

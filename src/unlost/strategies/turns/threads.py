@@ -22,6 +22,7 @@ Classifier = Callable[[Sequence[Reading], Reading], Awaitable[Verdict]]
 
 MOST_TURNS = 200
 _MOST_ASIDES = 4  # in a row
+_LOOK_AHEAD = 8  # turns
 _SURELY_REPLACES = Verdict("replaces", True)
 _ASIDE = re.compile(
     r"\b(?:by the way|btw|unrelated|off[- ]topic|side (?:note|question)|quick question"
@@ -61,7 +62,7 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         is_plain = at < newest and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
-        move, sure = _in_hindsight(verdict, since, earlier, latest=turns[newest - 1])
+        move, sure = _in_hindsight(verdict, since, earlier, turns[at : at + _LOOK_AHEAD])
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
@@ -92,9 +93,11 @@ def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
     return is_remade and shares_a_word(earlier, said) and can_go(earlier, turn)
 
 
-def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading], latest: Reading) -> Verdict:
-    """Where a turn's words leave doubt, the reply that it got settles it, or else the `latest` reply."""
-    if verdict.move == "new" and carries_on(latest, earlier[-1]):
+def _in_hindsight(
+    verdict: Verdict, since: Sequel, earlier: Sequence[Reading], later: Sequence[Reading]
+) -> Verdict:
+    """Where a turn's words leave doubt, what followed settles it. `later` opens with that turn."""
+    if verdict.move == "new" and _is_one_of_a_list(earlier[-1], later):
         return Verdict("unclear", False)
     if since == "departs" and not verdict.sure:
         return Verdict("new", True)
@@ -103,6 +106,15 @@ def _in_hindsight(verdict: Verdict, since: Sequel, earlier: Sequence[Reading], l
     # "Search in Berlin" reads as new, but not if a look-up that had made up its town was then made again.
     is_in_doubt = not verdict.sure or (only_looks_up(earlier) and is_unfinished(earlier))
     return Verdict("unclear", False) if is_in_doubt else verdict
+
+
+def _is_one_of_a_list(before: Reading, later: Sequence[Reading]) -> bool:
+    """Whether the model went on to call for both cases at once, or the user to add yet another."""
+    turn = later[0]
+    is_a_case = before.form == turn.form == "call" and before.subjects == turn.subjects
+    return any(carries_on(each, before) for each in later) or (
+        is_a_case and any(each.said.says_also for each in later[1:])
+    )
 
 
 def _can_be_joined(before: Reading, turn: Reading) -> bool:
