@@ -216,6 +216,14 @@ async def test_a_word_problem_is_restated_past_a_sale_that_is_not_the_users():
     assert await sent(*texts) == texts
 
 
+async def test_a_word_problem_under_way_takes_a_fact_without_a_figure():
+    texts = ["how old is Ida's cat?", "Ida's cat is a good 5 years old.", "Ida's dog is 4 years old."]
+    *_, last = await sent(
+        *texts, "Then the cat is a good 4 years old.", "The cat is twice as old as the dog."
+    )
+    assert texts[0] in last
+
+
 async def test_a_second_case_belongs_with_the_one_that_the_user_called_the_first():
     texts = ["I need tables for a fair", "[table(hall='A', seats=2)]", "the first table needs 6 seats"]
     *_, last = await sent(*texts, "[table(hall='A', seats=6)]", "I need a second table, in hall C")

@@ -119,6 +119,13 @@ def opens_a_problem(said: Said) -> bool:
     return not said.orders_an_action and (said.shape == "quantity" or (is_a_task and not said.says_my))
 
 
+def is_gathering_facts(earlier: Sequence[Reading]) -> bool:
+    """Whether a word problem has been followed by bare facts alone, so that the next needs no figure."""
+    opening, *facts = [each.said for each in earlier]
+    is_bare = all(each.is_impersonal and not each.asks for each in facts)
+    return opens_a_problem(opening) and is_bare and any(each.numbers for each in facts)
+
+
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     """There are endless ways to say "done" or "no", and without tools no call shows what happened.
 
@@ -132,6 +139,7 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     if action_was_ordered(earlier):
         return True
     is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
+    is_calculating = is_calculating or is_gathering_facts(earlier)
     return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
 
 

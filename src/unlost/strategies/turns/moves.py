@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import Marks, action_was_ordered, features, shares_a_word
 from unlost.strategies.turns.guesses import can_go, only_looks_up
-from unlost.strategies.turns.limits import opens_a_problem
+from unlost.strategies.turns.limits import is_gathering_facts, opens_a_problem
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
@@ -92,9 +92,8 @@ def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
     """A fact for a word problem. It asks for nothing, so it cannot be a request of its own."""
     if earlier[-1].form in CODE:
         return False
-    is_a_given = (said.says_also and not said.is_about_the_user) or (
-        bool(said.numbers) and said.is_impersonal
-    )
+    is_due = bool(said.numbers) or is_gathering_facts(earlier)
+    is_a_given = (said.says_also and not said.is_about_the_user) or (is_due and said.is_impersonal)
     is_bare = said.shape == "statement" and is_a_given
     return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)
 
