@@ -174,6 +174,8 @@ async def test_a_reply_that_the_next_turn_builds_on_stays(texts):
         ["Book a ferry to Oban", "[book_ferry(to='Oban', day='<day>')]", "The day should be 4 May"],
         ["Book a ferry to Oban", "[book_ferry(to='Oban', day='1 June')]", "The day should be 4 May",
          "[book_ferry(to='Oban', day='4 May')]", "The ferry is for 2 people"],
+        ["Book a ferry for me.", "[book_ferry(start='Oban', end='Mull', seats=2)]", "We are going to Islay.",
+         "[book_ferry(start='Oban', end='Islay', seats=2)]", "The ferry booking is for 5 seats."],
         ["Fit a line to sales.csv", "[get_fit('sales.csv')]", "Set 'price' as the target of the fit",
          "[get_fit('sales.csv', 'price')]", "The fit should also use 'region' as a target"],
         ["Book a ferry to Oban on 4 May", "[book_ferry('Oban', '4 May', seats=1)]", "Add a ferry to Mull",

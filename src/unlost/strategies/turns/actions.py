@@ -56,5 +56,7 @@ def _is_redrafted(chat: Sequence[Reading], is_ordered: bool) -> bool:
         return False
     if carries_on(last, before):
         return True
-    # Two payments can share an account, so for such an order it takes a value of the user's own.
-    return sequel(chat) == "revises" and (not is_ordered or keeps_a_given_value(chat))
+    # Two payments can share an account, so an order must keep a value of the user's, or all but one.
+    kept = before.arguments & last.arguments
+    is_the_same = keeps_a_given_value(chat) or (len(kept) > 1 and len(last.arguments - kept) <= 1)
+    return sequel(chat) == "revises" and (is_the_same or not is_ordered)
