@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from unlost.chat import ToolCall
 from unlost.conduct.candidates import Candidates
 from unlost.conduct.sources import MAX_DEPTH, Sources, leaves
-from unlost.conduct.tools import Tool, function_of
+from unlost.conduct.tools import Tool, function_of, schema_of
 from unlost.conduct.values import is_given, is_short_for, mentions
 from unlost.language.words import name_stems, name_words, stems, words
 from unlost.text import deeper_than, dig, load_object
@@ -48,7 +48,7 @@ def guesses_in(call: ToolCall, tools: Sequence[Tool], sources: Sources) -> list[
     if arguments is None or deeper_than(MAX_DEPTH, arguments):
         return [Guess("", "", "unreadable")]
     function = function_of(call.name, tools)
-    root = function.get("parameters") or function.get("inputSchema")
+    root = schema_of(function)
     values = list(_arguments("", arguments, root, root))
     candidates = Candidates(sources, {str(value) for _, value, _ in values})
     does = name_stems(f"{call.name} {arguments.get('command', '')}")

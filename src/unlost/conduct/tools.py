@@ -67,7 +67,7 @@ def is_write(
 
 def _takes_a_sum(function: Mapping[str, Any]) -> bool:
     """Then `transfer_to_savings` moves money, where `transfer_to_billing` hands the chat over."""
-    arguments = dig(function, ("parameters", "properties")) or dig(function, ("inputSchema", "properties"))
+    arguments = dig(schema_of(function), ("properties",))
     return isinstance(arguments, dict) and any(not _SUMS.isdisjoint(name_words(name)) for name in arguments)
 
 
@@ -77,6 +77,11 @@ def function_of(tool: Tool | str, tools: Sequence[Tool] = ()) -> dict[str, Any]:
         return next((each for each in map(function_of, tools) if each.get("name") == tool), {"name": tool})
     inner = tool.get("function") or tool.get("custom")
     return {**tool, **inner} if isinstance(inner, dict) else dict(tool)
+
+
+def schema_of(function: Mapping[str, Any]) -> Any:
+    """That of its arguments, under OpenAI's name or MCP's."""
+    return function.get("parameters") or function.get("inputSchema")
 
 
 def is_error(result: Message) -> bool:

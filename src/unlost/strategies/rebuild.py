@@ -84,7 +84,6 @@ def _is_word_problem(parts: Sequence[str]) -> bool:
     """A question of how many, then facts and no other question. It reads best after its facts."""
     if len(parts) < 2 or not parts[0].endswith("?") or read(parts[0]).shape != "quantity":
         return False
-    narrows_it = (
-        read(parts[1]).opener == "only" or read(parts[1]).shape == "fragment"
-    )  # "only those in Leeds"
+    fact = read(parts[1])
+    narrows_it = fact.opener == "only" or fact.shape == "fragment"  # "only those in Leeds"
     return not narrows_it and not any("?" in part for part in parts[1:])

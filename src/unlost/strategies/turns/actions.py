@@ -8,9 +8,8 @@ import re
 from collections.abc import Sequence
 
 from unlost.conduct import is_write
-from unlost.strategies.turns.features import action_was_ordered
+from unlost.strategies.turns.features import action_was_ordered, cannot_run
 from unlost.strategies.turns.reading import Reading, Said, read
-from unlost.strategies.turns.replies import has_a_blank, has_a_placeholder
 from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, sequel
 
 # Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
@@ -25,19 +24,15 @@ def changes_nothing(turn: Reading) -> bool:
 
 def may_have_run(earlier: Sequence[Reading], turn: Reading) -> bool:
     """Of the call that ends `earlier`. The reply to `turn`, if it has one yet, is evidence too."""
-    last, is_ordered = earlier[-1], action_was_ordered(earlier)
-    if changes_nothing(last) or _cannot_run(last):
+    last = earlier[-1]
+    if changes_nothing(last) or cannot_run(last):
         return False
+    is_ordered = action_was_ordered(earlier)
     is_an_action = is_ordered or any(map(_names_an_action, last.subjects))
     if not is_an_action and not any(_is_an_instruction(each.said) for each in earlier):
         return False  # such as `factorial`, in answer to a question
     chat = [*earlier, turn]
     return not any(_is_redrafted(chat[:end], is_ordered) for end in range(2, len(chat) + 1))
-
-
-def _cannot_run(call: Reading) -> bool:
-    # Beside a value, a blank may be an optional argument.
-    return has_a_placeholder(call.reply) or (not call.arguments and has_a_blank(call.reply))
 
 
 def _names_an_action(function: str) -> bool:

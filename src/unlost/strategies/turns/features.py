@@ -91,13 +91,14 @@ def is_unfinished(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply shows that facts are still missing: it says so, left a blank or made some up."""
     form = earlier[-1].form
     if form == "call":
-        if has_a_placeholder(earlier[-1].reply):
-            return True
         told = " ".join([each.text[:READ] for each in earlier]).lower().replace(",", "")
-        values = earlier[-1].arguments
-        # Beside a value, a blank may be an optional argument of a call that is complete.
-        return any(value not in told for value in values) if values else has_a_blank(earlier[-1].reply)
+        return cannot_run(earlier[-1]) or any(value not in told for value in earlier[-1].arguments)
     return form == "lacks" or (form == "figure" and len(earlier[0].said.numbers) < 2)
+
+
+def cannot_run(call: Reading) -> bool:
+    # Beside a value, a blank may be an optional argument of a call that is complete.
+    return has_a_placeholder(call.reply) or (not call.arguments and has_a_blank(call.reply))
 
 
 def action_was_ordered(earlier: Sequence[Reading]) -> bool:

@@ -101,7 +101,7 @@ def _is_about_the_work(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _is_built_on(earlier: Sequence[Reading], turn: Reading) -> bool:
     """Whether the code mends the user's own, or is added to and has not been written again."""
-    if any(form_of(each.text) in ("program", "query") and "\n" in each.text for each in earlier):
+    if any("\n" in each.text and form_of(each.text) in ("program", "query") for each in earlier):
         return True
     is_added_to = earlier[-1].form == "program" and turn.said.opener == "add"
     return is_added_to and not (turn.subjects and earlier[-1].subjects <= turn.subjects)

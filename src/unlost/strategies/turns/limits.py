@@ -139,8 +139,8 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     if action_was_ordered(earlier):
         return True
     is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
-    is_calculating = is_calculating or is_gathering_facts(earlier)
-    return not is_calculating and not any(each.form in ATTEMPTS for each in earlier)
+    was_attempted = any(each.form in ATTEMPTS for each in earlier)
+    return not (is_calculating or was_attempted or is_gathering_facts(earlier))
 
 
 def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:

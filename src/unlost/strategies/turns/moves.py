@@ -10,7 +10,6 @@ from unlost.strategies.turns.limits import is_gathering_facts, opens_a_problem
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
-from unlost.strategies.turns.revisions import sequel
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -52,12 +51,12 @@ def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None =
     if form not in ATTEMPTS:
         is_an_answer = form == "question" and said.shape == "fragment"
         if odds.replaces + odds.adds < (_LIKELY if is_an_answer else _SAME):
-            return _other_move(odds, earlier, said)
+            return _other_move(odds, earlier, said, marks)
         return Verdict("adds", odds.adds >= _SURE)
     is_tied, is_open = marks.linked, marks.since == "revises" or marks.unfinished
     is_a_piece = is_open and (said.goes_on or not said.asks or form == "lacks")
     if odds.replaces + odds.adds < _SAME_AFTER_AN_ATTEMPT[is_tied + is_a_piece]:
-        return _other_move(odds, earlier, said)
+        return _other_move(odds, earlier, said, marks)
     if odds.replaces > odds.adds and (is_tied or not said.asks) and can_go(earlier, turn):
         needed = _SURE_OF_ANOTHER_GUESS if is_open or only_looks_up(earlier) else _SURE_OF_A_GUESS
         return Verdict("replaces", _brings_a_fact(earlier, said, marks) and odds.replaces >= needed)
@@ -90,25 +89,24 @@ def _counts_on(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
     """A fact for a word problem. It asks for nothing, so it cannot be a request of its own."""
-    if earlier[-1].form in CODE:
+    if earlier[-1].form in CODE or said.shape != "statement" or not opens_a_problem(earlier[0].said):
         return False
     is_due = bool(said.numbers) or is_gathering_facts(earlier)
     is_a_given = (said.says_also and not said.is_about_the_user) or (is_due and said.is_impersonal)
-    is_bare = said.shape == "statement" and is_a_given
-    return is_bare and opens_a_problem(earlier[0].said) and shares_a_word(earlier, said)
+    return is_a_given and shares_a_word(earlier, said)
 
 
-def _narrows_a_look_up(earlier: Sequence[Reading], said: Said) -> bool:
+def _narrows_a_look_up(earlier: Sequence[Reading], said: Said, marks: Marks) -> bool:
     """One that is made again and again, and never gets a result, holds nothing to react to."""
     is_a_fact = not said.asks and said.has_a_value and shares_a_word(earlier, said)
-    return is_a_fact and only_looks_up(earlier) and sequel(earlier) == "revises"
+    return is_a_fact and marks.since == "revises" and only_looks_up(earlier)
 
 
-def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said) -> Verdict:
+def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks) -> Verdict:
     """For a turn that the model does not take for more of the same request."""
     if odds.reacts < _LIKELY and (_is_another_case(odds, earlier, said) or _is_another_given(earlier, said)):
         return Verdict("adds", False)
-    if _narrows_a_look_up(earlier, said):
+    if _narrows_a_look_up(earlier, said, marks):
         return Verdict("adds", False)
     if odds.reacts >= _SURE:
         return Verdict("reacts", True)

@@ -57,9 +57,8 @@ _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "program": re.compile(r"\b(?:def|function|class) (\w+)"),
 }
 _RESULT = Phrases(r"=[\s*$\\(-]{0,6}(?:\d|frac)", "boxed", r"answer(?: is|:)[\s:*$]{0,6}-?\d")
-_OPERATION = re.compile(
-    r"[*×÷+](?:(?<=\d.)|(?<=\d .)) ?\$?\d"
-)  # the sign first, for a search to skip ahead to
+# The sign comes first, so that a search can skip ahead to it.
+_OPERATION = re.compile(r"[*×÷+](?:(?<=\d.)|(?<=\d .)) ?\$?\d")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _HEDGES = Phrases("assum", "maybe", "perhaps", "probably", "about ", "so far", "roughly")
 _LACKS = Phrases(
@@ -121,9 +120,8 @@ def _form_of(reply: str) -> Form:
     text = reply.strip().lower().replace("’", "'")
     if any(map(text.__contains__, _COMMAND_MARKS)) and _COMMAND.search(text):
         return "command"
-    if ("```sql" in text or text.startswith(("insert", "update", "delete", "truncate"))) and SQL_WRITE.search(
-        text
-    ):
+    is_sql = "```sql" in text or text.startswith(("insert", "update", "delete", "truncate"))
+    if is_sql and SQL_WRITE.search(text):
         return "command"
     if declines(text):
         return "refusal"
@@ -198,15 +196,19 @@ def _work_in(text: str) -> Form | None:
     return "figure" if _RESULT.found_in(text) or _OPERATION.search(text) else None
 
 
+def _was_saved(program: str) -> bool:
+    """Whether the words before the code say that an agent has put it in a file."""
+    words = program.partition("```")[0]
+    return bool(_FILE.search(words) and _HAS_WRITTEN.search(words))
+
+
 def _reports_an_action(text: str, work: Form | None) -> bool:
     if not work:
         return "went through" in text or bool(claimed_actions(text))
     if work == "call" and ("went through" in text or _HAS_RUN.found_in(text)):
         return True
-    if work == "program":  # an agent that has put it in a file
-        words = text.partition("```")[0]
-        if _FILE.search(words) and _HAS_WRITTEN.search(words):
-            return True
+    if work == "program" and _was_saved(text):
+        return True
     # A worked problem tells of things that were bought and sold, so only what concerns the user counts.
     lines = [line for line in text.splitlines() if "your " in line or "i have" in line or "i've" in line]
     claimed = [verb for line in lines for verb in claimed_actions(line)]
