@@ -201,29 +201,32 @@ async def test_a_command_that_filled_a_gap_in_a_look_up_does_not_cut_off_the_ope
     assert "Find a used cello. Search in shops in Graz. And also" in last
 
 
-async def test_a_word_problem_is_restated_past_a_reply_that_only_acknowledges():
-    texts = ["calculate the total weight of Ida's parcels", "Understood.", "Each of the parcels weighs 4 kg."]
-    *kept, last = await sent(*texts)
-    assert kept == texts[:2]
-    assert texts[0] in last
-
-
-async def test_a_word_problem_is_restated_past_a_sale_that_is_not_the_users():
-    texts = ["How much did Ida get for the eggs?", "I need more information.", "She had 40 eggs."]
-    *_, last = await sent(
-        *texts, "The eggs have been sold.\nThanks for your patience.", "Each egg cost 2 cents."
-    )
-    assert texts[0] in last
-    texts += ["Her refund has been sent to your card.", "Each egg cost 2 cents."]
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["How long is the ferry to Oban?", "About 50 minutes as a rule.", "My boiler has leaked 3 times."],
+        ["How tall is Ben Nevis?", "1,345 m.", "The build fails with error 137 on step 4."],
+        ["How many legs have 3 goats?", "12 legs.", "Next problem. A goat eats 2 kg a day."],
+        ["How big are the old logs? Wipe them.", "They came to 9 GB, and are gone.", "The logs grow 1 GB."],
+        ["Flag the 90 euro fee.", "A specialist now has the case on her desk. When did you see the fee?",
+         "I saw the fee on Monday."],
+    ],
+)  # fmt: skip
+async def test_a_statement_after_a_real_answer_is_no_piece_of_the_question(texts):
     assert await sent(*texts) == texts
 
 
-async def test_a_word_problem_under_way_takes_a_fact_without_a_figure():
-    texts = ["how old is Ida's cat?", "Ida's cat is a good 5 years old.", "Ida's dog is 4 years old."]
-    *_, last = await sent(
-        *texts, "Then the cat is a good 4 years old.", "The cat is twice as old as the dog."
-    )
-    assert texts[0] in last
+async def test_a_call_that_answers_an_inquiry_is_a_look_up_whatever_its_name():
+    texts = ["What will the tide be?", "The port is missing.", "Use the port of Leith.", "[tide('Leith')]"]
+    assert len(await sent(*texts, "I need the same for Wick.")) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "call"), [("Line 2, and wire 9 euros to it.", "wire(2, 9)"), ("Line 2.", "create_ticket(2)")]
+)
+async def test_an_inquiry_can_end_in_an_action(answer, call):
+    texts = ["Why is my phone dead?", "The line is missing.", answer, call]
+    assert call in await sent(*texts, "I need the same for line 3.")
 
 
 async def test_a_second_case_belongs_with_the_one_that_the_user_called_the_first():

@@ -65,6 +65,11 @@ def is_write(
     return True
 
 
+def is_named_for_a_write(name: str) -> bool:
+    """Whether a verb in it says so, where `is_write` also takes a name that says nothing."""
+    return is_write(name) and any(map(_WRITES.fullmatch, name_words(name)))
+
+
 def _takes_a_sum(function: Mapping[str, Any]) -> bool:
     """Then `transfer_to_savings` moves money, where `transfer_to_billing` hands the chat over."""
     arguments = dig(schema_of(function), ("properties",))

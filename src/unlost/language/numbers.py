@@ -26,7 +26,7 @@ _MULTIPLES: dict[str, Amount] = {
     **_SCALES,
 }
 _MODIFIERS = frozenset([*_SCALES, "k", "frac", "dfrac", "tfrac"])  # of the digits beside them
-_AMOUNT_WORDS = NUMBER_WORDS.union(_MULTIPLES, _MODIFIERS, _PARTS)
+AMOUNT_WORDS = NUMBER_WORDS.union(_MULTIPLES, _MODIFIERS, _PARTS)
 _GLYPHS = {"½": "1/2", "⅓": "1/3", "⅔": "2/3", "¼": "1/4", "¾": "3/4", "⅕": "1/5", "⅛": "1/8"}
 
 _GAP = r"(?:,|\{,\}|,\\!|\\,|\\ |[ \u00a0\u2009\u202f])"
@@ -109,7 +109,7 @@ def amounts(text: str) -> set[Amount]:
     """The values that a text gives. "2", "2.0" and "two" are the same value, and 3/4 is one value."""
     text = _plain(text)
     letters = letters_of(text)
-    return _in_digits(text) | _in_words(text, letters, _AMOUNT_WORDS.intersection(letters.split()))
+    return _in_digits(text) | _in_words(text, letters, AMOUNT_WORDS.intersection(letters.split()))
 
 
 def magnitudes(text: str) -> frozenset[float]:
@@ -118,7 +118,7 @@ def magnitudes(text: str) -> frozenset[float]:
         return frozenset([float(text)])
     text = _plain(text)
     letters = letters_of(text)
-    words = _AMOUNT_WORDS.intersection(letters.split())
+    words = AMOUNT_WORDS.intersection(letters.split())
     exact = _in_words(text, letters, words)
     exact |= {part for amount in exact for part in amount.as_integer_ratio()} - {1}
     if not _MODIFIERS.isdisjoint(words) or _COMPOUND.search(text):

@@ -106,7 +106,7 @@ def action_was_ordered(earlier: Sequence[Reading]) -> bool:
 
 
 def shares_a_word(earlier: Sequence[Reading], said: Said) -> bool:
-    stems = said.stems - {said.opener[:5]}
+    stems = said.stems - {said.opener[:5]} if said.asks else said.stems  # the same verb is no tie
     return any(not stems.isdisjoint(each.said.stems) for each in earlier)
 
 

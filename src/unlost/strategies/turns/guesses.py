@@ -32,13 +32,15 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
         is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
-        is_real = _OFFERS.found_in(reply[:400].lower()) or _quotes_a_figure(earlier, said)
+        is_real = _OFFERS.found_in(reply[:400].lower()) or quotes_a_figure(earlier, said)
+        is_real = is_real or "your" in said.tokens
         return (is_a_sum or is_worked) and not is_real and _was_guessed(earlier)
     if form == "lacks":  # "about 12" needs its question
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
     if form == "call":
-        is_spent = _is_premature(earlier) or (only_looks_up(earlier) and _asks_for_more(said))
-        return is_spent and not _takes_a_name(earlier, turn.text)
+        return adds_a_look_up(earlier, turn) or (
+            _is_premature(earlier) and not _takes_a_name(earlier, turn.text)
+        )
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text) or _is_built_on(earlier, turn)
     )
@@ -52,15 +54,27 @@ def _is_premature(earlier: Sequence[Reading]) -> bool:
 def only_looks_up(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply is a bare call that changes nothing. With no result, it tells nothing either."""
     last = earlier[-1]
-    return changes_nothing(last) and is_bare_call(last.reply) and not action_was_ordered(earlier)
+    return changes_nothing(earlier) and is_bare_call(last.reply) and not action_was_ordered(earlier)
 
 
-def _asks_for_more(said: Said) -> bool:
+def is_one_look_up(earlier: Sequence[Reading]) -> bool:
+    """Whether the opening was too vague to answer, and the model has since tried just one look-up."""
+    if len(earlier) < 2 or not only_looks_up(earlier):
+        return False
+    was_vague = earlier[0].form == "question" or is_unfinished(earlier[:1])
+    return was_vague and all(each.subjects == earlier[-1].subjects for each in earlier if each.subjects)
+
+
+def adds_a_look_up(earlier: Sequence[Reading], turn: Reading) -> bool:
     """After a complete call, a bare fact may be its result, and "it" may point at that."""
-    return (said.asks or said.says_also) and not said.orders_an_action and _IT.isdisjoint(said.tokens)
+    said = turn.said
+    asks_for_more = (said.asks or said.says_also) and _IT.isdisjoint(said.tokens)
+    if not asks_for_more or not only_looks_up(earlier):
+        return False
+    return not said.orders_an_action and not _takes_a_name(earlier, turn.text)
 
 
-def _quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
+def quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
     """Whether the user speaks of a figure that only the reply has given, such as a charge on their bill."""
     reply = earlier[-1].reply[:READ].replace(",", "")
     return any(

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from unlost.conduct import is_write
-from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
-from unlost.strategies.turns.actions import may_have_run
+from unlost.strategies.turns.actions import gives_an_instruction, inquires, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE, declines
+from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE
 
 Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
@@ -23,7 +22,9 @@ SetUp = Literal[
 
 _OPENING_READ = 500
 _QUESTION_WITHIN = 150  # characters
-_CLOSES = Phrases("anything else", "something else", "what else", "is there (?:something|anything)")
+_CLOSES = Phrases(
+    "anything else", "something else", "anything more", "what else", "is there (?:something|anything)"
+)
 _BARE_ANSWER = 4  # tokens
 _YES_OR_NO = re.compile(
     r"(?:^|[.!:,;] )(?:would you like|do you want|shall i|should i|want me to)"
@@ -95,35 +96,12 @@ def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
         return may_have_run(earlier, turn)
     opening = earlier[0].said
     if form in ("notice", "refusal", "label"):
-        # In a word problem, things are bought and cannot be known, but nobody has asked for an action.
-        is_a_problem = opens_a_problem(opening) and not any(each.said.asks for each in earlier[1:])
-        return not is_a_problem or declines(reply) or _concerns_the_user(earlier)
+        return True
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.said.asks for each in earlier)
-
-
-def _concerns_the_user(earlier: Sequence[Reading]) -> bool:
-    """A long reply to a word problem may tell of a sale in one place, and of "your question" in another."""
-    last = earlier[-1]
-    lines = [line for line in last.reply[:2000].lower().splitlines() if "your " in line]
-    if last.form == "notice" and not any(each.said.is_about_the_user for each in earlier):
-        return any(map(claimed_actions, lines))
-    return bool(lines)
-
-
-def opens_a_problem(said: Said) -> bool:
-    is_a_task = said.opener in ("calculate", "compute", "determine", "help") and said.asks_quantity
-    return not said.orders_an_action and (said.shape == "quantity" or (is_a_task and not said.says_my))
-
-
-def is_gathering_facts(earlier: Sequence[Reading]) -> bool:
-    """Whether a word problem has been followed by bare facts alone, so that the next needs no figure."""
-    opening, *facts = [each.said for each in earlier]
-    is_bare = all(each.is_impersonal and not each.asks for each in facts)
-    return opens_a_problem(opening) and is_bare and any(each.numbers for each in facts)
 
 
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -134,13 +112,17 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     form = earlier[-1].form
     if form not in ("figure", "question", "prose"):
         return False
+    opening = earlier[0].said
+    is_an_inquiry = inquires(opening) and not any(map(gives_an_instruction, earlier))
+    if is_an_inquiry and turn.form in ATTEMPTS:
+        return False  # the model has tried again since
     if _only_asks(earlier) and not _is_a_bare_number(turn.said):
         return _moves_on(earlier, turn)
-    if action_was_ordered(earlier):
+    if action_was_ordered(earlier) or (opening.asks_quantity and gives_an_instruction(earlier[0])):
         return True
-    is_calculating = earlier[0].said.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
+    is_calculating = opening.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
     was_attempted = any(each.form in ATTEMPTS for each in earlier)
-    return not (is_calculating or was_attempted or is_gathering_facts(earlier))
+    return not (is_calculating or was_attempted)
 
 
 def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -165,7 +147,7 @@ def _only_asks(earlier: Sequence[Reading]) -> bool:
     reply = earlier[-1].reply[:1000].lower()
     # A figure of its own before the question makes it an offer, which the user's words alone would lose.
     stated = _LIST_MARK.sub("", reply.partition("?")[0]).rpartition(". ")[0]
-    if action_was_ordered(earlier) and len(stated.split()) > _BARE_ANSWER:
+    if any(map(gives_an_instruction, earlier)) and len(stated.split()) > _BARE_ANSWER:
         return False  # more than "Of course", so it may say that the thing is done
     if read(stated).numbers.difference(*[each.said.numbers for each in earlier]):
         return False

@@ -5,11 +5,10 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from unlost.strategies.turns.features import Marks, action_was_ordered, features, shares_a_word
-from unlost.strategies.turns.guesses import can_go, only_looks_up
-from unlost.strategies.turns.limits import is_gathering_facts, opens_a_problem
+from unlost.strategies.turns.guesses import can_go, is_one_look_up, only_looks_up
 from unlost.strategies.turns.model import Odds, TurnModel, trained
-from unlost.strategies.turns.reading import Reading, Said
-from unlost.strategies.turns.replies import ATTEMPTS, CODE
+from unlost.strategies.turns.reading import Reading, Said, read
+from unlost.strategies.turns.replies import ATTEMPTS, is_bare_call
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -30,6 +29,7 @@ _SAME = 0.7
 _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain marks of one request
 
 _ORDINAL_BEFORE = {"second": "first", "third": "second", "fourth": "third", "fifth": "fourth"}
+_THE_SAME = {"same", "both", "each"}
 _KNOWN_WORDS = 0.3  # the share of a chat's words that the model must know; below it, it is not English
 
 
@@ -47,6 +47,8 @@ def move_of(earlier: Sequence[Reading], turn: Reading, model: TurnModel | None =
         return Verdict("new", False)
     said, form = turn.said, earlier[-1].form
     marks = Marks.of(earlier, said)
+    if _is_on_another_matter(earlier, turn, marks):
+        return Verdict("new", False)
     odds = model.odds(features(earlier, said, marks))
     if form not in ATTEMPTS:
         is_an_answer = form == "question" and said.shape == "fragment"
@@ -87,26 +89,39 @@ def _counts_on(earlier: Sequence[Reading], said: Said) -> bool:
     return any((_ORDINAL_BEFORE.get(word), noun) in told for word, noun in pairwise(said.tokens))
 
 
-def _is_another_given(earlier: Sequence[Reading], said: Said) -> bool:
-    """A fact for a word problem. It asks for nothing, so it cannot be a request of its own."""
-    if earlier[-1].form in CODE or said.shape != "statement" or not opens_a_problem(earlier[0].said):
+def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks) -> bool:
+    """A bare call with no result holds nothing to react to, so a turn about it is about the request."""
+    if earlier[-1].form != "call" or not is_bare_call(earlier[-1].reply) or said.orders_an_action:
         return False
-    is_due = bool(said.numbers) or is_gathering_facts(earlier)
-    is_a_given = (said.says_also and not said.is_about_the_user) or (is_due and said.is_impersonal)
-    return is_a_given and shares_a_word(earlier, said)
+    says_the_same = said.asks and not _THE_SAME.isdisjoint(said.tokens)
+    if (said.says_also or says_the_same) and is_one_look_up(earlier):
+        return True
+    if odds.new >= _LIKELY or marks.since != "revises":
+        return False
+    if said.asks:
+        is_tied = says_the_same or shares_a_word(earlier, said)
+        return is_tied and said.shape != "question" and only_looks_up(earlier)
+    is_tied = said.shape == "fragment" or shares_a_word(earlier, said)
+    return is_tied and said.has_a_value and said.opener != "it"
 
 
-def _narrows_a_look_up(earlier: Sequence[Reading], said: Said, marks: Marks) -> bool:
-    """One that is made again and again, and never gets a result, holds nothing to react to."""
-    is_a_fact = not said.asks and said.has_a_value and shares_a_word(earlier, said)
-    return is_a_fact and marks.since == "revises" and only_looks_up(earlier)
+def _is_on_another_matter(earlier: Sequence[Reading], turn: Reading, marks: Marks) -> bool:
+    """A whole sentence that takes up nothing, after a reply that gave its answer and asked for nothing."""
+    last, said = earlier[-1], turn.said
+    if last.form not in ("figure", "prose") or turn.form in ATTEMPTS:
+        return False
+    if said.shape != "statement" or said.is_dependent or said.tokens[0] == "and":
+        return False
+    if said.points_back or said.goes_on or shares_a_word(earlier, said) or marks.since == "revises":
+        return False
+    return "?" not in last.reply[-300:] and said.stems.isdisjoint(read(last.reply).stems)
 
 
 def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks) -> Verdict:
     """For a turn that the model does not take for more of the same request."""
-    if odds.reacts < _LIKELY and (_is_another_case(odds, earlier, said) or _is_another_given(earlier, said)):
+    if odds.reacts < _LIKELY and _is_another_case(odds, earlier, said):
         return Verdict("adds", False)
-    if _narrows_a_look_up(earlier, said, marks):
+    if _amends_a_call(odds, earlier, said, marks):
         return Verdict("adds", False)
     if odds.reacts >= _SURE:
         return Verdict("reacts", True)

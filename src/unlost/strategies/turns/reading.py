@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from unlost.language import literals
+from unlost.language.numbers import AMOUNT_WORDS
 from unlost.strategies.history import Exchange
 from unlost.strategies.turns.replies import Form, arguments_of, form_of, subjects_of
 
@@ -14,6 +15,7 @@ Shape = Literal["quantity", "question", "polite", "command", "statement", "fragm
 
 READ = 400  # characters of a turn; the rest is mostly pasted text
 _SIZES = (3, 8, 16, 30)  # tokens
+_LEADING = 3  # tokens
 _TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+(?:[.,:]\d+)*|[?!](?!['\"\w])|[=\[]")
 _VALUE = re.compile(r"""\d|[a-z] [A-Z]\w|(?<!\w)["'“‘]\w""")
 _SENTENCE_START = re.compile(r"[.!?,]\s+(?:please )?(\w+)")
@@ -23,6 +25,11 @@ _QUANTITY = re.compile(
     r"|\b(?:total|average|cost|price|number|amount|percent\w*|probability|profit|sum|difference|age|speed)\b"
 )
 _WANTS_A_SUM = re.compile(r"(?:help me|help us| to) (?:calculate|compute|estimate|work out|figure out)\b")
+_CHANGES_TOPIC = re.compile(
+    r"(?:\w{1,9}\W{1,3}){0,3}"
+    r"(?:(?:separate|different|new|next|another) (?:question|task|query|problem|request|note)|unrelated)\b",
+    re.IGNORECASE,
+)
 _ORDER = re.compile(
     r"(?:^|[.!?,] |\b(?:and|please|you|i (?:want|need) to|i(?:'d| would) like to) )"
     r"(?:(?:re)?(?:book|start|fund|schedule|set)|renew|order|buy|pay|transfer|send|cancel|reserve|delete|subscribe"
@@ -44,14 +51,16 @@ _GOES_ON = _words(
     "also too plus additionally include add forgot actually mention ensure sure should must only"
 )
 _POINTS = _words("it them these those they their its he she his her")
-_THE_USER = _words("i i'm i've my we our")
-_SPEAKERS = _words("i me my we us our you your")
+_IN_WORDS = AMOUNT_WORDS - {"one"}  # which is as often a pronoun
+_POSSESSIVES = _words("its his her their")
+_THE_USER = _words("i i'm i've i'd i'll my we we're we've we'd we'll our")
+_SPEAKERS = _THE_USER | _words("me mine us you you're you've your")
 # What opens with one of these is a piece of some other sentence.
 _DEPENDENT = _words(
     "above after as at before below between by during except excluding for from in including into "
     "of on only over per since to under until up using with within without"
 )
-_NO_VERBS = _DEPENDENT | {"help", "let", "let's"}
+_NO_VERBS = _DEPENDENT | _POINTS | AMOUNT_WORDS | _words("help let the a an all both each there that this")
 _OBJECTS = _words("a an the this that these those my our some all another me us it them him her up on off #")
 _WISHES = _words("need want would")
 _SUMS = _words("calculate compute estimate determine find figure solve tell work")
@@ -90,7 +99,7 @@ class Said(NamedTuple):
     @property
     def is_imperative(self) -> bool:
         """No list holds every verb, but its object gives one away: "dim the lights", "wake me"."""
-        if self.shape in ("quantity", "question") or self.opener in _NO_VERBS:
+        if self.shape in ("quantity", "question") or self.opener in _NO_VERBS or "'" in self.opener:
             return False
         has_an_object = any(a == self.opener and b in _OBJECTS for a, b in pairwise(self.tokens))
         return has_an_object or self.opener in _COMMANDS
@@ -98,6 +107,15 @@ class Said(NamedTuple):
     @property
     def has_a_pronoun(self) -> bool:
         return not _POINTS.isdisjoint(self.tokens)
+
+    @property
+    def points_back(self) -> bool:
+        """Further on, as in "my son hurt his foot", a possessive most often stands for a noun of the turn."""
+        return not _POINTS.isdisjoint({*self.tokens[:_LEADING], *set(self.tokens) - _POSSESSIVES})
+
+    @property
+    def has_a_figure(self) -> bool:
+        return bool(self.numbers) or not _IN_WORDS.isdisjoint(self.tokens)
 
     @property
     def is_impersonal(self) -> bool:
@@ -159,6 +177,10 @@ class Reading:
     @cached_property
     def said(self) -> Said:
         return read(self.text)
+
+    @property
+    def changes_topic(self) -> bool:
+        return bool(_CHANGES_TOPIC.match(self.text))
 
     @cached_property
     def form(self) -> Form:

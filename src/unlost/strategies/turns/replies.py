@@ -65,13 +65,14 @@ _LACKS = Phrases(
     r"more (?:\w+ )?(?:information|context|details|data|specific)",
     r"additional (?:\w+ )?(?:information|context|details|data)",
     r"enough (?:\w+ )?(?:information|context|details|data)",
-    r"need (?:to know|a bit more|more\b|the\b)",
+    r"need(?<!you need)(?<!you'll need) (?:to know|a bit more|more\b|the\b)",
     r"provide (?:me |us )?(?:with )?(?:the|more|a|an|some|those|these|information)\b",
     r"specify\b",
     r"not (?:been )?(?:specified|provided|given)",
     r"missing (?:\w+ ){0,3}(?:information|context|details?|data|parameters?|values?)",
-    r"is missing",
-    r"are missing",
+    r"missing(?:(?<=is missing)|(?<=are missing)|(?<=still missing))",
+    r"requires? (?:\w+ ){0,3}parameters",
+    r"once i know",
     r"lacks? (?:\w+ ){0,3}(?:information|context|details?|data|parameters?)",
     r"question (?:still )?lacks the",
     r"function requires",
@@ -101,6 +102,9 @@ _WILL_NOT = Phrases(
 )
 _UNANSWERABLE = Phrases(
     r"determin", r"calculat", r"answer", r"solv", r"without (?:more|knowing|additional|the|that|this)"
+)
+_CANNOT_TELL = Phrases(
+    r"without knowing", r"determine[^.]{0,40} without", r"calculate[^.]{0,40} without", r"out without"
 )
 # Beside code or a calculation, these verbs are about the work in the reply itself.
 _AUTHORING = re.compile("add|adjust|chang|correct|creat|fix|implement|mak|modifi|remov|renam|revis|updat")
@@ -134,7 +138,8 @@ def _form_of(reply: str) -> Form:
 def _form_of_words(text: str) -> Form:
     lacks = _LACKS.found_in(text)
     if _REFUSES.found_in(text):
-        return "lacks" if (lacks or "information" in text) and _UNANSWERABLE.found_in(text) else "refusal"
+        is_short_of_facts = (lacks or "information" in text) and _UNANSWERABLE.found_in(text)
+        return "lacks" if is_short_of_facts or _CANNOT_TELL.found_in(text) else "refusal"
     if lacks:
         return "lacks"
     if "?" in text[-200:] or text.startswith(("please ", "tell me")):

@@ -9,9 +9,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from unlost.strategies.history import History, has_media
-from unlost.strategies.turns import limits
+from unlost.strategies.turns import limits, problems
 from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_word, window
-from unlost.strategies.turns.guesses import can_go, only_looks_up
+from unlost.strategies.turns.guesses import adds_a_look_up, can_go, is_one_look_up, only_looks_up
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
@@ -27,10 +27,6 @@ _SURELY_REPLACES = Verdict("replaces", True)
 _ASIDE = re.compile(
     r"\b(?:by the way|btw|unrelated|off[- ]topic|side (?:note|question)|quick question"
     r"|before i forget|on another note|separately)\b"
-)
-_CHANGES_TOPIC = re.compile(
-    r"(?:\w{1,9}\W{1,3}){0,3}(?:separate|different|new|another) (?:question|task|query|problem|request)\b",
-    re.IGNORECASE,
 )
 
 
@@ -49,15 +45,18 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         return alone
     turns = list(map(Reading, history.exchanges))
     while at > max(newest - MOST_TURNS, 0):
+        if set_up == "ordinary" and (opening := problems.opening_of(turns, at)) is not None:
+            thread.guesses.update(_guesses_in_a_problem(turns, opening, at))
+            thread.turns[:0], at = range(opening, at), opening
+            continue
         turn, previous = turns[at], await _resumed(turns, at, classify)
         before, earlier = turns[previous], window(turns, previous + 1)
         if limits.has_acted(before.exchange, tools):
             break
         if limits.is_output(before, turn.text):
             return alone
-        if limits.ends_the_request(earlier, turn) or _CHANGES_TOPIC.match(turn.text):
-            break
-        if set_up == "a job a turn" and before.form not in ("program", "call", "query", "lacks"):
+        is_a_job = set_up == "a job a turn" and before.form not in (*CODE, "lacks")
+        if is_a_job or limits.ends_the_request(earlier, turn) or turn.changes_topic:
             break
         is_plain = at < newest and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
@@ -71,10 +70,9 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             return alone
         if not tools and before.reply and limits.may_be_settled(earlier, turn):
             return alone
-        # A guess that the model has since made again is stale, so only the newest needs certainty.
         if at == newest:
-            is_guess = move == "replaces" and sure
-        else:
+            is_guess = (move == "replaces" and sure) or (move in GOES_ON and adds_a_look_up(earlier, turn))
+        else:  # a guess that the model has since made again is stale, and needs no certainty
             is_stale = move != "reacts" and (since == "revises" or only_looks_up(earlier))
             is_guess = move == "replaces" or (is_stale and can_go(earlier, turn))
         if is_guess and _can_be_joined(before, turn):
@@ -84,9 +82,20 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
     return thread
 
 
+def _guesses_in_a_problem(turns: Sequence[Reading], opening: int, end: int) -> list[int]:
+    return [
+        index
+        for index in range(opening, end)
+        if problems.follows_a_guess(turns[opening : index + 1], turns[index + 1])
+        and _can_be_joined(turns[index], turns[index + 1])
+    ]
+
+
 def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
-    """One bare fact of the same matter, for which the model tried again. It needs no classifier."""
+    """One more piece of the same matter, for which the model tried again. It needs no classifier."""
     said = turn.said
+    if earlier[-1].form == "call" and is_one_look_up([*earlier, turn]) and only_looks_up(earlier):
+        return True
     if said.asks or not said.has_a_value or ". " in turn.text or turn.form != earlier[-1].form:
         return False
     is_remade = turn.form == "figure" or sequel([*earlier, turn]) == "revises"
