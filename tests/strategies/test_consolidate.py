@@ -119,6 +119,7 @@ async def test_a_call_that_may_have_changed_something_stays(opening):
         ["Pay my gym", "pay(payee='FitCo', euros=45, account='main')", "The phone bill is 30 euros"],
         ["Pay my gym", "pay(payee='FitCo', euros=45, account='main')", "The phone bill is 30 euros",
          "pay(payee='TelCo', euros=30, account='main')", "The water bill is 22 euros"],
+        ["Hi", "Hello! What can I do?", "Dim the porch light", "light('porch', 30)", "Also dim the stairs"],
         ["Dim the porch light", "light(room='porch', level=30)", "The stairs at 60 percent"],
         ["Note 12 km for Monday", "note_run(km=12, kind='easy')", "8 km for Tuesday"],
         ["Wire $2,300 to Lena", '{"name":"wire","arguments":{"to":"Lena","usd":2300}}', "$90 to Omar"],
@@ -222,7 +223,12 @@ async def test_a_call_that_answers_an_inquiry_is_a_look_up_whatever_its_name():
 
 
 @pytest.mark.parametrize(
-    ("answer", "call"), [("Line 2, and wire 9 euros to it.", "wire(2, 9)"), ("Line 2.", "create_ticket(2)")]
+    ("answer", "call"),
+    [
+        ("Line 2, and wire 9 euros to it.", "wire(2, 9)"),
+        ("Line 2.", "create_ticket(2)"),
+        ("Line 2. Wake it up.", "ping(2)"),
+    ],
 )
 async def test_an_inquiry_can_end_in_an_action(answer, call):
     texts = ["Why is my phone dead?", "The line is missing.", answer, call]

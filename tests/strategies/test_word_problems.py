@@ -21,7 +21,7 @@ async def sent(*texts, system=None):
         "Understood.",
         "Got it. What else?",
         "Sorry, I can't tell.",
-        "The eggs have been sold.\nThanks for your patience.",
+        "The eggs have been sold.\n" + "Each one adds its price to the total. " * 6,
         "Income is the price times the number sold.",
     ],
 )
@@ -50,7 +50,7 @@ async def test_a_problem_under_way_takes_a_fact_with_a_lead_in_or_without_digits
         ("Ida got a good 80 cents for them.", "My son got 20 for the eggs."),
         ("With tax, Ida got 115 cents in the end.", "The eggs cannot bring 115."),
         ("How many eggs broke?", "6 eggs"),
-        ("I have issued a credit note for the lot.", "3 of the eggs broke."),
+        ("I have issued a credit note for the lot. " + "It covers every egg. " * 9, "3 of the eggs broke."),
     ],
 )
 async def test_a_reply_stays_if_the_next_turn_speaks_of_it_or_it_did_something(reply, turn):
@@ -90,6 +90,24 @@ async def test_a_reply_stays_if_the_next_turn_speaks_of_it_or_it_did_something(r
 )
 async def test_what_only_looks_like_a_problem_is_left_alone(texts):
     assert await sent(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["How many seats are left?", "There are 14 left, at 30 euros each.", "Two seats are for Bo Lind.",
+         "Two seats have been booked for Bo Lind.", "Three seats are for Al Roth."],
+        ["Total steps for today", "Nothing is logged yet today.", "The morning walk was 900 steps.",
+         "Logged the walk. The total is now 900.", "The evening walk was 400 steps."],
+        ["How much is the big plan?", "How many desks are there?", "The office has 12 desks on the plan.",
+         "For those it is 105 a month, or 84 with the code MAY.", "3 of the desks are shared."],
+        ["How much syrup should I take?",
+         "I can't say without knowing the brand. Too much can harm the liver, so ask a chemist.",
+         "The syrup is from Lidl."],
+    ],
+)  # fmt: skip
+async def test_outside_a_story_a_real_answer_stays(texts):
+    assert texts[-2] in await sent(*texts)
 
 
 async def test_a_look_up_between_the_facts_stays():

@@ -6,6 +6,7 @@ currencies and defaults. So the call of an action counts as run until the chat s
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from unlost.conduct.tools import is_named_for_a_write, is_write
 from unlost.strategies.turns.features import action_was_ordered, cannot_run
@@ -16,9 +17,9 @@ from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, s
 _LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
 # There is no end to the verbs of action, so it is those of inquiry that are listed.
 _INQUIRES = re.compile(
-    r"(?:what|which|who|where|when|how(?! (?:do|can|to)\b)|(?:tell|show) me|pull up|(?:work|figure) out"
-    r"|add up|(?:get|check) (?:the|some)|find|search|look|calculate|compute|estimate|determine|solve"
-    r"|explain|describe|suggest|predict|forecast|compare)\b"
+    r"(?:what|which|who|where|when|how(?! (?:do|can|to)\b)|(?:tell|show) me(?! when)|pull up|add up"
+    r"|(?:work|figure) out|(?:get|check) (?:the|some)|find|search|look|calculate|compute|estimate|determine"
+    r"|solve|explain|describe|suggest|predict|forecast|compare)\b"
 )
 _CLAUSE_END = re.compile(r"[.?!] | and ")
 
@@ -26,57 +27,52 @@ _CLAUSE_END = re.compile(r"[.?!] | and ")
 def inquires(said: Said) -> bool:
     """Whether it asks to be told something, which does no harm if it is asked twice."""
     start = said.tokens.index(said.opener) if said.opener else 0
-    return bool(_INQUIRES.match(" ".join(said.tokens[start : start + 2])))
+    return bool(_INQUIRES.match(" ".join(said.tokens[start : start + 3])))
 
 
 def gives_an_instruction(turn: Reading) -> bool:
     """To do something, such as "Dim the lights", rather than to find something out."""
-    return turn.said.orders_an_action or bool(_instructed(turn))
+    return turn.said.orders_an_action or _has_an_imperative(turn.text[:READ])
+
+
+@lru_cache(maxsize=4096)  # each turn is looked at again for every later one
+def _has_an_imperative(text: str) -> bool:
+    clauses = map(read, _CLAUSE_END.split(text))
+    return any(each.is_imperative and is_write(each.opener) and not inquires(each) for each in clauses)
 
 
 def changes_nothing(earlier: Sequence[Reading]) -> bool:
-    """Whether the last reply is a call, and of look-ups alone: by their names, or by what they answer."""
-    last = earlier[-1]
-    if last.form != "call" or not last.subjects:
-        return False
-    if all(_LOOK_UP.search(name) and not is_write(name) for name in last.subjects):
-        return True
-    return inquires(earlier[0].said) and not _is_an_action(earlier)
+    """Whether the last reply is a call, and of look-ups alone."""
+    names = earlier[-1].subjects if earlier[-1].form == "call" else ()
+    return bool(names) and all(_names_a_look_up(name) or _answers_an_inquiry(name, earlier) for name in names)
 
 
 def may_have_run(earlier: Sequence[Reading], turn: Reading) -> bool:
     """Of the call that ends `earlier`. The reply to `turn`, if it has one yet, is evidence too."""
-    if changes_nothing(earlier) or cannot_run(earlier[-1]) or not _is_an_action(earlier):
+    last = earlier[-1]
+    if changes_nothing(earlier) or cannot_run(last):
         return False
+    if not any(map(_names_an_action, last.subjects)) and not any(map(gives_an_instruction, earlier)):
+        return False  # such as `factorial`, in answer to a question
     chat, is_ordered = [*earlier, turn], action_was_ordered(earlier)
     return not any(_is_redrafted(chat[:end], is_ordered) for end in range(2, len(chat) + 1))
 
 
-def _instructed(turn: Reading) -> set[str]:
-    """The verbs of its instructions."""
-    clauses = map(read, _CLAUSE_END.split(turn.text[:READ]))
-    return {
-        each.opener for each in clauses if each.is_imperative and is_write(each.opener) and not inquires(each)
-    }
-
-
-def _is_an_action(earlier: Sequence[Reading]) -> bool:
-    """By the last call's name, or an instruction. "Use 2021" only narrows a request that is under way."""
-    names = earlier[-1].subjects
-    if action_was_ordered(earlier) or any(map(_names_an_action, names)):
-        return True
-    words = {word for name in names for word in name.split("_")}
-    is_under_way = False
-    for turn in earlier:
-        verbs = _instructed(turn)
-        if verbs & words if is_under_way else verbs:
-            return True
-        is_under_way = turn.form in ("lacks", "question") or turn.subjects == names
-    return False
+def _names_a_look_up(function: str) -> bool:
+    return bool(_LOOK_UP.search(function)) and not is_write(function)
 
 
 def _names_an_action(function: str) -> bool:
     return is_named_for_a_write(function) or read(function.replace("_", " ") + " it").orders_an_action
+
+
+def _answers_an_inquiry(function: str, earlier: Sequence[Reading]) -> bool:
+    """As `tide_height` does "What is the tide?". Nobody spoke of the `hire` in `hire_plumber`."""
+    opening = earlier[0].said
+    is_asked_about = not opening.stems.isdisjoint(read(function.partition("_")[0]).stems)
+    if not is_asked_about or not inquires(opening) or gives_an_instruction(earlier[0]):
+        return False
+    return not _names_an_action(function) and not action_was_ordered(earlier)
 
 
 def _is_redrafted(chat: Sequence[Reading], is_ordered: bool) -> bool:

@@ -7,10 +7,10 @@ from itertools import pairwise
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.turns.actions import changes_nothing
-from unlost.strategies.turns.features import action_was_ordered, is_unfinished
+from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished
 from unlost.strategies.turns.reading import READ, Reading, Said
 from unlost.strategies.turns.replies import form_of, is_bare_call
-from unlost.strategies.turns.revisions import is_piecemeal
+from unlost.strategies.turns.revisions import carries_on, is_piecemeal
 
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
@@ -32,13 +32,13 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
     is_a_sum = any(each.said.asks_quantity for each in earlier)
     if form == "figure":
         is_worked = _is_about_others(earlier[0].said) and not said.asks and "=" in reply
-        is_real = _OFFERS.found_in(reply[:400].lower()) or quotes_a_figure(earlier, said)
+        is_real = _OFFERS.found_in(reply[:400].lower()) or quotes_a_figure(earlier, said, reply[:READ])
         is_real = is_real or "your" in said.tokens
         return (is_a_sum or is_worked) and not is_real and _was_guessed(earlier)
     if form == "lacks":  # "about 12" needs its question
         return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
     if form == "call":
-        return adds_a_look_up(earlier, turn) or (
+        return _adds_a_look_up(earlier, turn) or (
             _is_premature(earlier) and not _takes_a_name(earlier, turn.text)
         )
     return form in ("program", "query") and not (
@@ -61,11 +61,23 @@ def is_one_look_up(earlier: Sequence[Reading]) -> bool:
     """Whether the opening was too vague to answer, and the model has since tried just one look-up."""
     if len(earlier) < 2 or not only_looks_up(earlier):
         return False
-    was_vague = earlier[0].form == "question" or is_unfinished(earlier[:1])
+    was_vague = (earlier[0].said.asks and earlier[0].form == "question") or is_unfinished(earlier[:1])
     return was_vague and all(each.subjects == earlier[-1].subjects for each in earlier if each.subjects)
 
 
-def adds_a_look_up(earlier: Sequence[Reading], turn: Reading) -> bool:
+def tells_nothing(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """Whether the last reply is a call that would add nothing to the request, were that restated after it."""
+    if earlier[-1].form != "call" or not is_bare_call(earlier[-1].reply) or turn.said.opener in _IT:
+        return False
+    # A model that writes its earlier calls again, beside a new one, takes none of them to have run.
+    is_a_draft = any(
+        carries_on(b, a) and b.reply.count("(") > a.reply.count("(") for a, b in pairwise(earlier)
+    )
+    is_redrafted = is_a_draft and is_linked(earlier, turn.said) and can_go(earlier, turn)
+    return is_redrafted or _adds_a_look_up(earlier, turn)
+
+
+def _adds_a_look_up(earlier: Sequence[Reading], turn: Reading) -> bool:
     """After a complete call, a bare fact may be its result, and "it" may point at that."""
     said = turn.said
     asks_for_more = (said.asks or said.says_also) and _IT.isdisjoint(said.tokens)
@@ -74,9 +86,9 @@ def adds_a_look_up(earlier: Sequence[Reading], turn: Reading) -> bool:
     return not said.orders_an_action and not _takes_a_name(earlier, turn.text)
 
 
-def quotes_a_figure(earlier: Sequence[Reading], said: Said) -> bool:
+def quotes_a_figure(earlier: Sequence[Reading], said: Said, reply: str) -> bool:
     """Whether the user speaks of a figure that only the reply has given, such as a charge on their bill."""
-    reply = earlier[-1].reply[:READ].replace(",", "")
+    reply = reply.replace(",", "")
     return any(
         (len(number) > 2 or earlier[0].said.says_my)  # a guess may hit on a small number by chance
         and number in reply
@@ -90,7 +102,11 @@ def _was_guessed(earlier: Sequence[Reading]) -> bool:
     opening = earlier[0].said
     if not opening.is_about_the_user and len(opening.numbers) < 2:
         return True
-    return any(each.form == "lacks" or _ASSUMES.found_in(each.reply[:READ].lower()) for each in earlier)
+    return any(map(admits_a_gap, earlier))
+
+
+def admits_a_gap(turn: Reading) -> bool:
+    return turn.form == "lacks" or _ASSUMES.found_in(turn.reply[:READ].lower())
 
 
 def _is_about_others(opening: Said) -> bool:

@@ -18,6 +18,7 @@ class Odds(NamedTuple):
     new: float  # it makes a request of its own
 
 
+_KNOWN_WORDS = 0.3  # the share of a chat's words that the model must know; below it, it is not English
 _PLACES = range(len(Odds._fields))
 _BASE = 1 << 24  # a digit is in hundredths
 _ZERO = sum(_BASE // 2 * _BASE**place for place in _PLACES)  # half-way up, so that no digit turns negative
@@ -31,7 +32,11 @@ class TurnModel:
             name: sum(round(100 * weight) * _BASE**place for place, weight in enumerate(row))
             for name, row in weights.items()
         }
-        self.words = frozenset(name[2:] for name in weights if name.startswith("w "))
+        self._words = frozenset(name[2:] for name in weights if name.startswith("w "))
+
+    def knows(self, tokens: Iterable[str]) -> bool:
+        words = [token for token in tokens if token[0].isalpha()]
+        return sum(map(self._words.__contains__, words)) >= _KNOWN_WORDS * len(words)
 
     def odds(self, features: Iterable[str]) -> Odds:
         packed = sum(filter(None, map(self._weights.get, features)), _ZERO)

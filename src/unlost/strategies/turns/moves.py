@@ -30,7 +30,6 @@ _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain
 
 _ORDINAL_BEFORE = {"second": "first", "third": "second", "fourth": "third", "fifth": "fourth"}
 _THE_SAME = {"same", "both", "each"}
-_KNOWN_WORDS = 0.3  # the share of a chat's words that the model must know; below it, it is not English
 
 
 async def classify(earlier: Sequence[Reading], turn: Reading) -> Verdict:
@@ -131,9 +130,5 @@ def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks
 
 
 def is_english(earlier: Sequence[Reading], turn: Reading, model: TurnModel) -> bool:
-    def knows(*turns: Reading) -> bool:
-        words = [token for each in turns for token in each.said.tokens if token[0].isalpha()]
-        return sum(map(model.words.__contains__, words)) >= _KNOWN_WORDS * len(words)
-
     # Bare facts are mostly names and nouns, so the opening may have to show it.
-    return knows(earlier[0]) or knows(turn, earlier[-1])
+    return model.knows(earlier[0].said.tokens) or model.knows(turn.said.tokens + earlier[-1].said.tokens)

@@ -10,69 +10,83 @@ from collections.abc import Sequence
 from unlost.language.claims import claimed_actions
 from unlost.language.sentences import count_questions
 from unlost.strategies.turns.actions import gives_an_instruction
-from unlost.strategies.turns.guesses import quotes_a_figure
+from unlost.strategies.turns.guesses import admits_a_gap, quotes_a_figure
+from unlost.strategies.turns.limits import is_output
 from unlost.strategies.turns.model import trained
-from unlost.strategies.turns.moves import is_english
-from unlost.strategies.turns.reading import Reading, Said, read
+from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import CODE, declines
 
 _MOST_FACTS = 30
-_REPLY_READ = 2000  # characters
+_REPLY_READ = 2000  # characters, as are the next two
+_SHORT = 200
+_ANSWER = 100  # at the end of a reply; a fact may match one of its other figures by chance
 _LEAD_IN = re.compile(
     r"[^\d.?]{0,40}?\b(?:mention|remember|forg[eo]t|reali[sz]|you know|note|clarify)"
     r"[^\d,:]{0,20}?(?:[,:]| that\b)"
 )
-_POINTS_BACK = {"that", "that's", "those", "no", "yes"}
+_REACTS = {"that", "that's", "those", "no", "yes"}
 _DISPUTES = {"answer", "wrong", "incorrect", "mistake", "textbook", "calculator"}
 _THE_USERS_OWN = re.compile(r"\byour (?!question|problem|patience|request|answer)")
+_A_CHARACTER = {"he", "he's", "she", "she's", "his", "her"}
+_A_NAME = re.compile(r"[A-Z][a-z]+['’]s\b")
 
 
 def opening_of(turns: Sequence[Reading], at: int) -> int | None:
     """Where the problem starts, if the turn at `at` is one of its facts."""
     for start in range(at, max(at - _MOST_FACTS, 0) - 1, -1):
         said = turns[start].said
-        if start == 0 or said.asks or said.orders_an_action:
+        if start == 0 or said.asks or said.orders_an_action or "please" in said.tokens:
             told = turns[start : at + 1]
-            return start if len(told) > 2 and _is_a_problem(told) else None
+            return start if len(told) > 2 and _is_a_sum(told) and _is_still_open(told) else None
     return None
 
 
-def follows_a_guess(earlier: Sequence[Reading], fact: Reading) -> bool:
-    """Whether the fact makes sense without the reply before it."""
-    said, last = fact.said, earlier[-1]
-    if last.form == "notice" and claimed_actions(last.reply[:_REPLY_READ], first_person_only=True):
-        return False
-    if said.opener in _POINTS_BACK or not _DISPUTES.isdisjoint(said.tokens):
-        return False
-    if said.shape == "fragment" and count_questions(last.reply[-300:]):
-        return False  # "about 12" needs its question
-    return not quotes_a_figure(earlier, said)
+def guesses_in(told: Sequence[Reading]) -> list[int]:
+    """The places of the replies that can go."""
+    is_a_story = _is_a_story(told)
+    return [
+        index
+        for index, turn in enumerate(told[:-1])
+        if _is_only_a_guess(turn, is_a_story) and _stands_alone(told[index + 1], told[: index + 1])
+    ]
 
 
-def _is_a_problem(told: Sequence[Reading]) -> bool:
+def _is_a_sum(told: Sequence[Reading]) -> bool:
+    """By the user's words."""
     opening, *facts = told
     goal = opening.said
-    if (
-        goal.says_my
-        or len(goal.numbers) > (goal.asks and goal.is_impersonal)
-        or gives_an_instruction(opening)
-    ):
+    most_figures = 1 if goal.asks and goal.is_impersonal else 0  # with more, it has a real answer
+    if goal.says_my or len(goal.numbers) > most_figures or gives_an_instruction(opening):
         return False
     givens = [each for each in facts if _is_about_others(each)]
-    if not (facts[-1] in givens or facts[-1].said.says_also) or 2 * len(givens) < len(facts):
+    if 2 * len(givens) < len(facts) or not (facts[-1] in givens or facts[-1].said.says_also):
         return False
     figures = sum([each.said.has_a_figure and each.said.shape != "fragment" for each in givens])
     if goal.asks_quantity:
-        is_a_sum = figures > 1 or (figures == 1 and len(facts) > 2)
+        has_figures = figures > 1 or (figures == 1 and len(facts) > 2)
     else:
-        is_a_sum = figures > 1 and any(each.form == "figure" or _is_a_story(each.said) for each in told)
-    if not is_a_sum or any(each.changes_topic for each in facts) or not _hangs_together(told):
+        has_figures = figures > 1 and (_is_a_story(told) or any(each.form == "figure" for each in told))
+    if not has_figures or any(each.changes_topic for each in facts) or not _hangs_together(told):
         return False
-    return is_english(told[:-1], told[-1], trained()) and all(map(_leaves_it_open, told[:-1]))
+    return trained().knows([token for each in told for token in each.said.tokens])
 
 
-def _is_a_story(said: Said) -> bool:
-    return said.opener in ("he", "she", "his", "her")
+def _is_still_open(told: Sequence[Reading]) -> bool:
+    """By the replies. If they show no doubt and no sum, only a story rules out that the model knew."""
+    answered = told[:-1]
+    if any(map(_settles_it, answered)) or any(map(is_output, answered, [each.text for each in told[1:]])):
+        return False
+    is_worked = all(each.form == "figure" for each in answered)
+    return (
+        is_worked
+        or _is_a_story(told)
+        or any(each.form == "question" or admits_a_gap(each) for each in answered)
+    )
+
+
+def _is_a_story(told: Sequence[Reading]) -> bool:
+    has_a_character = any(not _A_CHARACTER.isdisjoint(each.said.tokens) for each in told)
+    return has_a_character or bool(_A_NAME.search(told[0].text[:_SHORT], 1))
 
 
 def _is_about_others(fact: Reading) -> bool:
@@ -92,18 +106,40 @@ def _hangs_together(told: Sequence[Reading]) -> bool:
         seen |= each.stems
     shared -= {"many", "much"}
     *older, newest = [not shared.isdisjoint(each.stems) or each.points_back for each in said[1:]]
-    if not newest and said[-1].stems.isdisjoint(read(told[-2].reply).stems):
+    is_one_more = said[-1].goes_on and said[-1].has_a_figure and said[-1].is_impersonal
+    if not (newest or is_one_more) and said[-1].stems.isdisjoint(read(told[-2].reply).stems):
         return False
     if shared.isdisjoint(said[0].stems):
         return len(older) > 2 and all(older)
     return 2 * older.count(False) <= len(older) + 1
 
 
-def _leaves_it_open(turn: Reading) -> bool:
-    """In a problem, things are bought and cannot be known. Only what concerns the user counts."""
+def _settles_it(turn: Reading) -> bool:
+    """In a long answer, things are bought and cannot be known. There, only what concerns the user counts."""
     if turn.exchange.pinned or turn.form in (*CODE, "command"):
-        return False
-    if turn.form not in ("notice", "refusal"):
         return True
+    if turn.form not in ("notice", "refusal"):
+        return False
     lines = [line for line in turn.reply[:_REPLY_READ].lower().splitlines() if _THE_USERS_OWN.search(line)]
-    return not (any(map(claimed_actions, lines)) if turn.form == "notice" else lines or declines(turn.reply))
+    if turn.form == "refusal":
+        return bool(lines) or declines(turn.reply)
+    return len(turn.reply) <= _SHORT or any(map(claimed_actions, lines))
+
+
+def _is_only_a_guess(turn: Reading, is_a_story: bool) -> bool:
+    """Outside a story, prose with several figures may be a real offer, a plan or a warning."""
+    if turn.form == "notice":
+        return is_a_story and not claimed_actions(turn.reply[:_REPLY_READ], first_person_only=True)
+    if is_a_story or turn.form in ("figure", "lacks"):
+        return True
+    return len(turn.reply) <= _SHORT and len(read(turn.reply).numbers - turn.said.numbers) < 2
+
+
+def _stands_alone(fact: Reading, earlier: Sequence[Reading]) -> bool:
+    """Whether it makes sense without the reply before it."""
+    said, reply = fact.said, earlier[-1].reply
+    if said.opener in _REACTS or not _DISPUTES.isdisjoint(said.tokens):
+        return False
+    if said.shape == "fragment" and count_questions(reply[-_SHORT:]):
+        return False  # "about 12" needs its question
+    return not quotes_a_figure(earlier, said, reply[-_ANSWER:])

@@ -48,7 +48,7 @@ _ASKING = _words(
     "what what's whats which who who's whose where when why how is are was were do does did has have"
 )
 _GOES_ON = _words(
-    "also too plus additionally include add forgot actually mention ensure sure should must only"
+    "also too plus additionally addition include add forgot actually mention ensure sure should must only"
 )
 _POINTS = _words("it them these those they their its he she his her")
 _IN_WORDS = AMOUNT_WORDS - {"one"}  # which is as often a pronoun

@@ -103,9 +103,7 @@ _WILL_NOT = Phrases(
 _UNANSWERABLE = Phrases(
     r"determin", r"calculat", r"answer", r"solv", r"without (?:more|knowing|additional|the|that|this)"
 )
-_CANNOT_TELL = Phrases(
-    r"without knowing", r"determine[^.]{0,40} without", r"calculate[^.]{0,40} without", r"out without"
-)
+_CANNOT_TELL = Phrases(*[rf"{verb}[^.]{{0,40}} without" for verb in ("determine", "calculate", "work that")])
 # Beside code or a calculation, these verbs are about the work in the reply itself.
 _AUTHORING = re.compile("add|adjust|chang|correct|creat|fix|implement|mak|modifi|remov|renam|revis|updat")
 
@@ -139,7 +137,8 @@ def _form_of_words(text: str) -> Form:
     lacks = _LACKS.found_in(text)
     if _REFUSES.found_in(text):
         is_short_of_facts = (lacks or "information" in text) and _UNANSWERABLE.found_in(text)
-        return "lacks" if is_short_of_facts or _CANNOT_TELL.found_in(text) else "refusal"
+        says_no_more = ". " not in text and _CANNOT_TELL.found_in(text)  # no warning or offer comes with it
+        return "lacks" if is_short_of_facts or says_no_more else "refusal"
     if lacks:
         return "lacks"
     if "?" in text[-200:] or text.startswith(("please ", "tell me")):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unlost.strategies.history import History, has_media
 from unlost.strategies.turns import limits, problems
 from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_word, window
-from unlost.strategies.turns.guesses import adds_a_look_up, can_go, is_one_look_up, only_looks_up
+from unlost.strategies.turns.guesses import can_go, is_one_look_up, only_looks_up, tells_nothing
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
@@ -71,7 +71,7 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
         if not tools and before.reply and limits.may_be_settled(earlier, turn):
             return alone
         if at == newest:
-            is_guess = (move == "replaces" and sure) or (move in GOES_ON and adds_a_look_up(earlier, turn))
+            is_guess = (move == "replaces" and sure) or (move in GOES_ON and tells_nothing(earlier, turn))
         else:  # a guess that the model has since made again is stale, and needs no certainty
             is_stale = move != "reacts" and (since == "revises" or only_looks_up(earlier))
             is_guess = move == "replaces" or (is_stale and can_go(earlier, turn))
@@ -83,12 +83,8 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
 
 
 def _guesses_in_a_problem(turns: Sequence[Reading], opening: int, end: int) -> list[int]:
-    return [
-        index
-        for index in range(opening, end)
-        if problems.follows_a_guess(turns[opening : index + 1], turns[index + 1])
-        and _can_be_joined(turns[index], turns[index + 1])
-    ]
+    guesses = [opening + place for place in problems.guesses_in(turns[opening : end + 1])]
+    return [index for index in guesses if _can_be_joined(turns[index], turns[index + 1])]
 
 
 def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
