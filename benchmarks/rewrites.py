@@ -13,6 +13,8 @@ from unlost import Message, Reply, Request
 
 HELD_OUT = ["mteval-classify", "mtrag", "sgd-tools", "oasst", "tau-airline", "rephrased-gpt4omini"]
 TRAINED_ON = ["sgd-text", "mtbench101", "sparc"]
+# Model-written and model-labelled. Do not read them to fix a fault, or they stop being a test.
+OWN = Path(__file__).with_name("chats")
 
 
 class Recorder:
@@ -53,6 +55,8 @@ async def measure(path: Path, strategy: str) -> str:
             }
         elif label == "separate":  # restating counts too, though it deletes nothing
             figures = {"separate requests merged": sent[-1] != messages[-1]}
+        elif label == "acted":
+            figures = {"changed after an action or a refusal": sent != messages}
         elif label == "needs":
             figures = {"needed replies dropped": lost_reply}
         else:
@@ -70,6 +74,8 @@ def main() -> None:
     for side, names in (("held out", HELD_OUT), ("trained on", TRAINED_ON)):
         for name in names:
             print(f"{side}, {name}:", asyncio.run(measure(args.dialogues / f"{name}.jsonl", args.strategy)))
+    for path in sorted(OWN.glob("*.jsonl")):
+        print(f"held out, model-written {path.stem}:", asyncio.run(measure(path, args.strategy)))
 
 
 if __name__ == "__main__":
