@@ -162,6 +162,7 @@ async def test_what_has_run_or_was_declined_or_is_over_is_not_asked_again(texts)
         ["What is on today?", "list_events(day='2031-02-03')", "Grandma turns 80 on Friday at the latest"],
         ["Write a function to tidy names.", "def tidy(name): ...", "Add unit tests for the names."],
         ["I need a ferry to Mull", "You can select one from the list: 9:00, 13:00.", "The ferry is for 2"],
+        ["Where is my crate?", "It is still missing. The case number is 7731.", "The crate was due 3 May."],
         ["How much is a van for a week?", "700 + 800 = $1,500.", "The van for 1,500 has 9 seats."],
     ],
 )  # fmt: skip

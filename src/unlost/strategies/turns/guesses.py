@@ -8,10 +8,11 @@ from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.turns.actions import changes_nothing
 from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished
-from unlost.strategies.turns.reading import READ, Reading, Said
+from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import form_of, is_bare_call
 from unlost.strategies.turns.revisions import carries_on, is_piecemeal
 
+_SHORT = 200  # characters
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
 _WANTED = {"should", "shouldn't", "must", "needs", "need", "will", "can"}
 _ABOUT_THE_WORK = re.compile(
@@ -35,8 +36,9 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
         is_real = _OFFERS.found_in(reply[:400].lower()) or quotes_a_figure(earlier, said, reply[:READ])
         is_real = is_real or "your" in said.tokens
         return (is_a_sum or is_worked) and not is_real and _was_guessed(earlier)
-    if form == "lacks":  # "about 12" needs its question
-        return said.shape != "fragment" and (is_a_sum or not count_questions(reply[-300:]))
+    if form == "lacks":
+        needs_its_question = said.shape == "fragment" or (not is_a_sum and count_questions(reply[-300:]))
+        return not needs_its_question and not _tells_a_figure(earlier)
     if form == "call":
         return _adds_a_look_up(earlier, turn) or (
             _is_premature(earlier) and not _takes_a_name(earlier, turn.text)
@@ -44,6 +46,15 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text) or _is_built_on(earlier, turn)
     )
+
+
+def _tells_a_figure(earlier: Sequence[Reading]) -> bool:
+    """Such as a fee or a case number, beside a short plea for more facts. In a long one, it is an example."""
+    reply = earlier[-1].reply
+    if len(reply) > _SHORT or _ASSUMES.found_in(reply.lower()):
+        return False
+    own = read(reply).numbers.difference(*[each.said.numbers for each in earlier])
+    return any(len(number) > 1 for number in own)
 
 
 def _is_premature(earlier: Sequence[Reading]) -> bool:
