@@ -34,8 +34,7 @@ _A_NAME = re.compile(r"[A-Z][a-z]+['’]s\b")
 def opening_of(turns: Sequence[Reading], at: int) -> int | None:
     """Where the problem starts, if the turn at `at` is one of its facts."""
     for start in range(at, max(at - _MOST_FACTS, 0) - 1, -1):
-        said = turns[start].said
-        if start == 0 or said.asks or said.orders_an_action or "please" in said.tokens:
+        if start == 0 or turns[start].wants_something:
             told = turns[start : at + 1]
             return start if len(told) > 2 and _is_a_sum(told) and _is_still_open(told) else None
     return None

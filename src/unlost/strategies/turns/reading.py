@@ -178,6 +178,10 @@ class Reading:
     def said(self) -> Said:
         return read(self.text)
 
+    @cached_property
+    def wants_something(self) -> bool:
+        return self.said.asks or self.said.orders_an_action or "please" in self.said.tokens
+
     @property
     def changes_topic(self) -> bool:
         return bool(_CHANGES_TOPIC.match(self.text))
