@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support.scripted import Scripted, chat, spoken
+from support.scripted import Scripted, chat, sent, spoken
 
 from unlost import Context, Message, ModelError, Reply, Request, ToolCall
 from unlost.strategies.cache import MemoryCache
@@ -10,12 +10,6 @@ from unlost.strategies.rebuild import RESTATED, worded
 
 TOOLS = tuple({"type": "function", "function": {"name": name}} for name in ("find_orders", "cancel_order"))
 REBUILDERS = ["consolidate", "ledger", "reset:every=2"]
-
-
-async def sent(*texts, strategy="consolidate", system=None):
-    model = Scripted()
-    await model.through(strategy, chat(*texts, system=system))
-    return [text for role, text in model.sent if role != "system"]
 
 
 def called(name, result):
@@ -218,7 +212,7 @@ async def test_a_statement_after_a_real_answer_is_no_piece_of_the_question(texts
     assert await sent(*texts) == texts
 
 
-async def test_a_call_that_answers_an_inquiry_is_a_look_up_whatever_its_name():
+async def test_a_call_that_is_named_for_an_inquiry_is_a_look_up():
     texts = ["What will the tide be?", "The port is missing.", "Use the port of Leith.", "[tide('Leith')]"]
     assert len(await sent(*texts, "I need the same for Wick.")) == 1
 

@@ -1,17 +1,11 @@
 import pytest
-from support.scripted import Scripted, chat
+from support.scripted import Scripted, chat, sent
 
 from unlost import Message, ToolCall
 from unlost.strategies.rebuild import RESTATED
 
 GOAL, *FACTS = "How much did Ida get for the eggs?", "She had 40 eggs.", "Each egg sold for 2 cents."
 WHOLE = " ".join([*FACTS, GOAL])
-
-
-async def sent(*texts, system=None):
-    model = Scripted()
-    await model.through("consolidate", chat(*texts, system=system))
-    return [text for role, text in model.sent if role != "system"]
 
 
 @pytest.mark.parametrize(

@@ -55,3 +55,10 @@ class Scripted:
     @property
     def did(self):
         return [event.did for event in self.events]
+
+
+async def sent(*texts, strategy="consolidate", system=None):
+    """What reaches the model, less the system prompt."""
+    model = Scripted()
+    await model.through(strategy, chat(*texts, system=system))
+    return [text for role, text in model.sent if role != "system"]

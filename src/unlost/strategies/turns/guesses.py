@@ -7,9 +7,9 @@ from itertools import pairwise
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.turns.actions import changes_nothing
-from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished
-from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import form_of, is_bare_call
+from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished, new_figures
+from unlost.strategies.turns.reading import READ, Reading, Said
+from unlost.strategies.turns.replies import form_of
 from unlost.strategies.turns.revisions import carries_on, is_piecemeal
 
 _SHORT = 200  # characters
@@ -40,9 +40,8 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
         needs_its_question = said.shape == "fragment" or (not is_a_sum and count_questions(reply[-300:]))
         return not needs_its_question and not _tells_a_figure(earlier)
     if form == "call":
-        return _adds_a_look_up(earlier, turn) or (
-            _is_premature(earlier) and not _takes_a_name(earlier, turn.text)
-        )
+        is_spent = _is_premature(earlier) or _adds_a_look_up(earlier, said)
+        return is_spent and not _takes_a_name(earlier, turn.text)
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text) or _is_built_on(earlier, turn)
     )
@@ -53,8 +52,7 @@ def _tells_a_figure(earlier: Sequence[Reading]) -> bool:
     reply = earlier[-1].reply
     if len(reply) > _SHORT or _ASSUMES.found_in(reply.lower()):
         return False
-    own = read(reply).numbers.difference(*[each.said.numbers for each in earlier])
-    return any(len(number) > 1 for number in own)
+    return any(len(number) > 1 for number in new_figures(earlier, reply))
 
 
 def _is_premature(earlier: Sequence[Reading]) -> bool:
@@ -64,8 +62,7 @@ def _is_premature(earlier: Sequence[Reading]) -> bool:
 
 def only_looks_up(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply is a bare call that changes nothing. With no result, it tells nothing either."""
-    last = earlier[-1]
-    return changes_nothing(earlier) and is_bare_call(last.reply) and not action_was_ordered(earlier)
+    return earlier[-1].has_a_bare_call and changes_nothing(earlier) and not action_was_ordered(earlier)
 
 
 def is_one_look_up(earlier: Sequence[Reading]) -> bool:
@@ -78,23 +75,20 @@ def is_one_look_up(earlier: Sequence[Reading]) -> bool:
 
 def tells_nothing(earlier: Sequence[Reading], turn: Reading) -> bool:
     """Whether the last reply is a call that would add nothing to the request, were that restated after it."""
-    if earlier[-1].form != "call" or not is_bare_call(earlier[-1].reply) or turn.said.opener in _IT:
+    if not earlier[-1].has_a_bare_call or turn.said.opener in _IT:
         return False
     # A model that writes its earlier calls again, beside a new one, takes none of them to have run.
     is_a_draft = any(
         carries_on(b, a) and b.reply.count("(") > a.reply.count("(") for a, b in pairwise(earlier)
     )
-    is_redrafted = is_a_draft and is_linked(earlier, turn.said) and can_go(earlier, turn)
-    return is_redrafted or _adds_a_look_up(earlier, turn)
+    is_redrafted = is_a_draft and is_linked(earlier, turn.said)
+    return (is_redrafted or _adds_a_look_up(earlier, turn.said)) and can_go(earlier, turn)
 
 
-def _adds_a_look_up(earlier: Sequence[Reading], turn: Reading) -> bool:
+def _adds_a_look_up(earlier: Sequence[Reading], said: Said) -> bool:
     """After a complete call, a bare fact may be its result, and "it" may point at that."""
-    said = turn.said
     asks_for_more = (said.asks or said.says_also) and _IT.isdisjoint(said.tokens)
-    if not asks_for_more or not only_looks_up(earlier):
-        return False
-    return not said.orders_an_action and not _takes_a_name(earlier, turn.text)
+    return asks_for_more and not said.orders_an_action and only_looks_up(earlier)
 
 
 def quotes_a_figure(earlier: Sequence[Reading], said: Said, reply: str) -> bool:

@@ -9,7 +9,7 @@ from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.actions import gives_an_instruction, inquires, may_have_run
-from unlost.strategies.turns.features import action_was_ordered, is_linked
+from unlost.strategies.turns.features import action_was_ordered, is_linked, new_figures
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE
 
@@ -113,8 +113,7 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form not in ("figure", "question", "prose"):
         return False
     opening = earlier[0].said
-    is_an_inquiry = inquires(opening) and not any(map(gives_an_instruction, earlier))
-    if is_an_inquiry and turn.form in ATTEMPTS:
+    if turn.form in ATTEMPTS and inquires(opening) and not any(map(gives_an_instruction, earlier)):
         return False  # the model has tried again since
     if _only_asks(earlier) and not _is_a_bare_number(turn.said):
         return _moves_on(earlier, turn)
@@ -147,9 +146,9 @@ def _only_asks(earlier: Sequence[Reading]) -> bool:
     reply = earlier[-1].reply[:1000].lower()
     # A figure of its own before the question makes it an offer, which the user's words alone would lose.
     stated = _LIST_MARK.sub("", reply.partition("?")[0]).rpartition(". ")[0]
-    if any(map(gives_an_instruction, earlier)) and len(stated.split()) > _BARE_ANSWER:
+    if len(stated.split()) > _BARE_ANSWER and any(map(gives_an_instruction, earlier)):
         return False  # more than "Of course", so it may say that the thing is done
-    if read(stated).numbers.difference(*[each.said.numbers for each in earlier]):
+    if new_figures(earlier, stated):
         return False
     asks_first = count_questions(reply[:_QUESTION_WITHIN]) > 0 or reply.count("?") > 1
     return asks_first and not _CLOSES.found_in(reply)

@@ -8,7 +8,7 @@ from unlost.strategies.turns.features import Marks, action_was_ordered, features
 from unlost.strategies.turns.guesses import can_go, is_one_look_up, only_looks_up
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, is_bare_call
+from unlost.strategies.turns.replies import ATTEMPTS
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -90,7 +90,7 @@ def _counts_on(earlier: Sequence[Reading], said: Said) -> bool:
 
 def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks) -> bool:
     """A bare call with no result holds nothing to react to, so a turn about it is about the request."""
-    if earlier[-1].form != "call" or not is_bare_call(earlier[-1].reply) or said.orders_an_action:
+    if not earlier[-1].has_a_bare_call or said.orders_an_action:
         return False
     says_the_same = said.asks and not _THE_SAME.isdisjoint(said.tokens)
     if (said.says_also or says_the_same) and is_one_look_up(earlier):

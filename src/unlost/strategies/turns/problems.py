@@ -57,7 +57,7 @@ def _is_a_sum(told: Sequence[Reading]) -> bool:
     most_figures = 1 if goal.asks and goal.is_impersonal else 0  # with more, it has a real answer
     if goal.says_my or len(goal.numbers) > most_figures or gives_an_instruction(opening):
         return False
-    givens = [each for each in facts if _is_about_others(each)]
+    givens = [each for each in facts if _is_impersonal(each)]
     if 2 * len(givens) < len(facts) or not (facts[-1] in givens or facts[-1].said.says_also):
         return False
     figures = sum([each.said.has_a_figure and each.said.shape != "fragment" for each in givens])
@@ -88,7 +88,7 @@ def _is_a_story(told: Sequence[Reading]) -> bool:
     return has_a_character or bool(_A_NAME.search(told[0].text[:_SHORT], 1))
 
 
-def _is_about_others(fact: Reading) -> bool:
+def _is_impersonal(fact: Reading) -> bool:
     """What comes after a lead-in, such as "I forgot to mention that", decides it."""
     if fact.said.is_impersonal:
         return True

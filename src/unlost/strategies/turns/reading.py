@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from unlost.language import literals
 from unlost.language.numbers import AMOUNT_WORDS
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.replies import Form, arguments_of, form_of, subjects_of
+from unlost.strategies.turns.replies import Form, arguments_of, form_of, is_bare_call, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
@@ -189,6 +189,10 @@ class Reading:
     @cached_property
     def form(self) -> Form:
         return form_of(self.reply)
+
+    @property
+    def has_a_bare_call(self) -> bool:
+        return self.form == "call" and is_bare_call(self.reply)
 
     @cached_property
     def arguments(self) -> frozenset[str]:

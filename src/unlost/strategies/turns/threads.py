@@ -90,7 +90,7 @@ def _guesses_in_a_problem(turns: Sequence[Reading], opening: int, end: int) -> l
 def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
     """One more piece of the same matter, for which the model tried again. It needs no classifier."""
     said = turn.said
-    if earlier[-1].form == "call" and is_one_look_up([*earlier, turn]) and only_looks_up(earlier):
+    if only_looks_up(earlier) and is_one_look_up([*earlier, turn]):
         return True
     if said.asks or not said.has_a_value or ". " in turn.text or turn.form != earlier[-1].form:
         return False
