@@ -3,6 +3,7 @@ from support.scripted import Scripted, chat, sent
 
 from unlost import Message, ToolCall
 from unlost.strategies.rebuild import RESTATED
+from unlost.strategies.turns.threads import MOST_TURNS
 
 GOAL, *FACTS = "How much did Ida get for the eggs?", "She had 40 eggs.", "Each egg sold for 2 cents."
 WHOLE = " ".join([*FACTS, GOAL])
@@ -115,3 +116,13 @@ async def test_a_look_up_between_the_facts_stays():
     await model.through("consolidate", (*looked_up, Message("assistant", "40 * 3 = 120"), *chat(FACTS[1])))
     assert call in model.asked[-1].messages
     assert model.sent[-1][1].endswith(RESTATED + WHOLE)
+
+
+async def test_a_problem_does_not_carry_the_walk_past_the_most_turns():
+    texts = ["What does order 999 cost in all?"]
+    for crate in range(MOST_TURNS + 15):
+        texts += [
+            f"We add the boxes in all the crates, one by one, less the discount. The answer is {crate}1."
+        ]
+        texts += [f"Crate {crate} holds 999 boxes at {crate + 2} dollars each."]
+    assert len(await sent(*texts)) == len(texts) - 2 * MOST_TURNS

@@ -44,8 +44,10 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
     if (set_up := limits.set_up_of(history, tools)) == "off limits":
         return alone
     turns = list(map(Reading, history.exchanges))
-    while at > max(newest - MOST_TURNS, 0):
-        if set_up == "ordinary" and (opening := problems.opening_of(turns, at)) is not None:
+    oldest = max(newest - MOST_TURNS, 0)
+    while at > oldest:
+        opening = problems.opening_of(turns, at) if set_up == "ordinary" else None
+        if opening is not None and opening >= oldest:
             thread.guesses.update(_guesses_in_a_problem(turns, opening, at))
             thread.turns[:0], at = range(opening, at), opening
             continue
