@@ -45,7 +45,22 @@ async def test_an_answer_that_needs_its_question_is_not_restated_without_it(text
 
 def test_a_fact_that_ends_in_a_quote_or_a_bracket_does_not_run_into_the_next():
     facts = ["It should skip 'n/a'", "It should keep (a, b)", 'It should say "done."', "It should be fast"]
-    assert worded(facts) == "It should skip 'n/a'. It should keep (a, b). " + " ".join(facts[2:])
+    assert worded(facts) == "It should skip 'n/a'. It should keep (a, b). " + " ".join(facts[2:]) + "."
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["https://example.com/a", "www.example.com", "ada@example.com", "~/data", "data/in.csv", "C:\\data"],
+)
+def test_no_full_stop_is_put_after_a_link_or_a_path(address):
+    facts = ["Write an importer", f"the source is {address}", "skip empty rows"]
+    assert worded(facts) == "\n\n".join(facts)
+    assert worded(facts[:2]).endswith(address)
+    assert worded(["Write an importer", f"Use {address}."]) == f"Write an importer. Use {address}."
+
+
+def test_a_fraction_or_a_unit_is_no_path():
+    assert worded(["Plan a ride", "rest for 1/4", "at 20 km/h"]) == "Plan a ride. rest for 1/4. at 20 km/h."
 
 
 @pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 3)])
@@ -61,7 +76,7 @@ PIECES += ["SELECT * FROM ferries WHERE seats > 200"]
 
 async def test_a_query_that_is_told_in_pieces_loses_its_attempts():
     assert await sent(*PIECES, "and at most 400 seats") == [
-        "ferries worth a look. only those with over 200 seats. and at most 400 seats"
+        "ferries worth a look. only those with over 200 seats. and at most 400 seats."
     ]
 
 

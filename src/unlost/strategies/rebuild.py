@@ -1,5 +1,6 @@
 """Rebuild a history so that its last user message holds the whole of the open request."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Literal
 
@@ -13,6 +14,7 @@ Wording = Callable[[Sequence[int]], str]
 
 RESTATED = "\n\nHere is my whole request so far, in one piece:\n"
 _LONGEST_RESTATED = 6_000  # characters; the middle of a longer request is a document, which is still there
+_ADDRESS = re.compile(r"://|\w@\w|^www\.|^[~.]{0,2}/|\\|/[\w-]+\.[a-z]")  # a link, an email or a path
 
 
 def rebuild(history: History, thread: Thread, wording: Wording | None = None) -> Messages:
@@ -70,9 +72,16 @@ def worded(turns: Sequence[str], form: Form = "prose") -> str:
         return "\n- ".join(parts)
     if _is_word_problem(parts):
         parts = [*parts[1:], parts[0]]
-    if any("\n" in part for part in parts):
+    if not all(map(_fits_in_a_paragraph, parts)):
         return "\n\n".join(parts)
-    return " ".join([*map(_as_sentence, parts[:-1]), *parts[-1:]])
+    # The last gets its full stop too. Without it, a small model more often answers only the first part.
+    return " ".join(map(_as_sentence, parts))
+
+
+def _fits_in_a_paragraph(text: str) -> bool:
+    """A full stop after a link or a path would be read as part of it."""
+    last_word = text.rpartition(" ")[2]
+    return "\n" not in text and (_as_sentence(last_word) == last_word or not _ADDRESS.search(last_word))
 
 
 def _as_sentence(text: str) -> str:
