@@ -347,7 +347,7 @@ async def test_actions_refusals_examples_and_other_requests_are_left_alone(texts
 
 
 async def test_a_harness_that_speaks_as_the_user_is_left_alone():
-    texts = ["the paper is running out", "[stock(reams=2)]", "The paper should arrive in 3 days."]
+    texts = ["how much paper is left?", "[stock(reams=2)]", "The paper should arrive in 3 days."]
     assert await sent(*texts) != texts
     assert await sent(*texts, system="Write one call, and you will be given the result.") == texts
 

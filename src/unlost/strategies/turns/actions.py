@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from unlost.conduct.tools import is_named_for_a_write, is_write
+from unlost.language.words import name_words
+from unlost.strategies.turns.drafts import was_a_draft
 from unlost.strategies.turns.features import action_was_ordered, cannot_run
 from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, sequel
 
 # Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
 _LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
@@ -21,6 +22,9 @@ _INQUIRES = re.compile(
     r"|(?:work|figure) out|(?:get|check) (?:the|some)|find|search|look|calculate|compute|estimate|determine"
     r"|solve|explain|describe|suggest|predict|forecast|compare)\b"
 )
+# "Get me a taxi" is an order, where "get train times" is not.
+_LEARNS = re.compile(r"(?:know|see|learn|check|list|summari[sz]e|analy[sz]e|get(?! (?:me|us|my|an?|it)\b))\b")
+_LEAD_IN = re.compile(r"\b(?:to|you|help me|let's|please) ")
 _CLAUSE_END = re.compile(r"[.?!] | and ")
 
 
@@ -47,15 +51,37 @@ def changes_nothing(earlier: Sequence[Reading]) -> bool:
     return bool(names) and all(_names_a_look_up(name) or _answers_an_inquiry(name, earlier) for name in names)
 
 
-def may_have_run(earlier: Sequence[Reading], turn: Reading) -> bool:
-    """Of the call that ends `earlier`. The reply to `turn`, if it has one yet, is evidence too."""
-    last = earlier[-1]
-    if changes_nothing(earlier) or cannot_run(last):
+def may_have_run(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
+    """Of the call that ends `earlier`. The replies since are evidence too."""
+    is_harmless = changes_nothing(earlier) or cannot_run(earlier[-1]) or _only_answers(earlier)
+    return not is_harmless and not was_a_draft(earlier, later)
+
+
+def _only_answers(earlier: Sequence[Reading]) -> bool:
+    """As `factorial` does a question. A bare remark is none: "it's cold in here" may turn the heating up."""
+    functions = earlier[-1].subjects
+    if any(map(_names_an_action, functions)) or action_was_ordered(earlier):
         return False
-    if not any(map(_names_an_action, last.subjects)) and not any(map(gives_an_instruction, earlier)):
-        return False  # such as `factorial`, in answer to a question
-    chat, is_ordered = [*earlier, turn], action_was_ordered(earlier)
-    return not any(_is_redrafted(chat[:end], is_ordered) for end in range(2, len(chat) + 1))
+    if all(_is_named_after(function, earlier[0].said) for function in functions):
+        return not gives_an_instruction(earlier[0])
+    is_asked = any(_wants_to_know(each.said) for each in earlier)
+    return is_asked and not any(map(gives_an_instruction, earlier))
+
+
+def _wants_to_know(said: Said) -> bool:
+    """More loosely than `inquires`: the verb may follow a lead-in, as in "I'd like to check"."""
+    if said.asks_quantity or said.shape == "question":
+        return True
+    text = " ".join(said.tokens)
+    starts = [text.find(said.opener), *[found.end() for found in _LEAD_IN.finditer(text)]]
+    return any(_INQUIRES.match(text, start) or _LEARNS.match(text, start) for start in starts)
+
+
+def _is_named_after(function: str, title: Said) -> bool:
+    """As `stock_price` is after "Stock prices for Apple". The `up` in `volume_up` is too short to be a noun."""
+    nouns = {token[:4] for token in title.tokens if len(token) >= 4}
+    named = name_words(function)
+    return len(named) > 1 and all(word[:4] in nouns for word in named)
 
 
 def _names_a_look_up(function: str) -> bool:
@@ -73,16 +99,3 @@ def _answers_an_inquiry(function: str, earlier: Sequence[Reading]) -> bool:
     if not is_asked_about or not inquires(opening) or gives_an_instruction(earlier[0]):
         return False
     return not _names_an_action(function) and not action_was_ordered(earlier)
-
-
-def _is_redrafted(chat: Sequence[Reading], is_ordered: bool) -> bool:
-    """Whether the model wrote its last call in place of the one before, or beside it again."""
-    before, last = chat[-2:]
-    if before.form != "call" or last.form != "call":
-        return False
-    if carries_on(last, before):
-        return True
-    # Two payments can share an account, so an order must keep a value of the user's, or all but one.
-    kept = before.arguments & last.arguments
-    is_the_same = keeps_a_given_value(chat) or (len(kept) > 1 and len(last.arguments - kept) <= 1)
-    return sequel(chat) == "revises" and (is_the_same or not is_ordered)

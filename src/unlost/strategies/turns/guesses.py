@@ -10,7 +10,7 @@ from unlost.strategies.turns.actions import changes_nothing
 from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished, new_figures
 from unlost.strategies.turns.reading import READ, Reading, Said
 from unlost.strategies.turns.replies import form_of
-from unlost.strategies.turns.revisions import carries_on, is_piecemeal
+from unlost.strategies.turns.revisions import carries_on, is_piecemeal, repeats_and_adds
 
 _SHORT = 200  # characters
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}
@@ -78,9 +78,7 @@ def tells_nothing(earlier: Sequence[Reading], turn: Reading) -> bool:
     if not earlier[-1].has_a_bare_call or turn.said.opener in _IT:
         return False
     # A model that writes its earlier calls again, beside a new one, takes none of them to have run.
-    is_a_draft = any(
-        carries_on(b, a) and b.reply.count("(") > a.reply.count("(") for a, b in pairwise(earlier)
-    )
+    is_a_draft = any(repeats_and_adds(later, before) for before, later in pairwise(earlier))
     is_redrafted = is_a_draft and is_linked(earlier, turn.said)
     return (is_redrafted or _adds_a_look_up(earlier, turn.said)) and can_go(earlier, turn)
 

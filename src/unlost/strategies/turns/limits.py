@@ -83,7 +83,7 @@ def is_output(before: Reading, turn: str) -> bool:
     )
 
 
-def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
+def ends_the_request(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
     """Whether it could do harm to say again, after the last reply, what was said before it."""
     reply = earlier[-1].reply
     form = earlier[-1].form
@@ -93,7 +93,7 @@ def ends_the_request(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form == "command":
         return True
     if form == "call":
-        return may_have_run(earlier, turn)
+        return may_have_run(earlier, later)
     opening = earlier[0].said
     if form in ("notice", "refusal", "label"):
         return True

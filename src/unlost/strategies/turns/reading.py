@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from unlost.language import literals
 from unlost.language.numbers import AMOUNT_WORDS
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.replies import Form, arguments_of, form_of, is_bare_call, subjects_of
+from unlost.strategies.turns.replies import Form, arguments_of, form_of, is_bare_call, subjects_of, values_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
@@ -197,6 +197,10 @@ class Reading:
     @cached_property
     def arguments(self) -> frozenset[str]:
         return arguments_of(self.reply) if self.form == "call" else frozenset()
+
+    @cached_property
+    def values(self) -> frozenset[str]:
+        return values_of(self.reply) if self.form == "call" else frozenset()
 
     @cached_property
     def subjects(self) -> frozenset[str]:

@@ -44,6 +44,9 @@ _PROGRAM = re.compile(
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
 # Only literals: a bare name is a variable, in code that the user has asked for.
 _ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
+_LITERAL = re.compile(
+    r""""([^"]*+)"(?! ?:)|(?<!\w)'([^']*+)'(?! ?:)|"[^"]*+"|'[^']*+'|(?<![\w.])(\d[\d.]*+)"""
+)
 _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}ed)|now contains)\b")
@@ -159,6 +162,12 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
 def arguments_of(call: str) -> frozenset[str]:
     """The first word of each value, in lower case."""
     return frozenset(_ARGUMENT.findall(_FUNCTION_NAME.sub("", call[:_EDGE].lower())))
+
+
+def values_of(call: str) -> frozenset[str]:
+    """Each string and number in whole, in lower case. Keys are left out."""
+    found = _LITERAL.findall(_FUNCTION_NAME.sub("", call[: 2 * _EDGE].lower()))
+    return frozenset(map("".join, found)) - {""}
 
 
 def declines(reply: str) -> bool:

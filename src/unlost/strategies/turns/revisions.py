@@ -51,6 +51,11 @@ def carries_on(later: Reading, before: Reading) -> bool:
     return bool(before.arguments) and before.arguments < later.arguments and before.subjects <= later.subjects
 
 
+def repeats_and_adds(later: Reading, before: Reading) -> bool:
+    """Whether what it carries on with is a further call, and not only a further argument."""
+    return carries_on(later, before) and later.reply.count("(") > before.reply.count("(")
+
+
 def is_piecemeal(earlier: Sequence[Reading]) -> bool:
     """Whether the user last gave a bare fact, and the model worked it into its attempt."""
     return not earlier[-1].said.asks and sequel(earlier) == "revises"

@@ -52,18 +52,18 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             thread.turns[:0], at = range(opening, at), opening
             continue
         turn, previous = turns[at], await _resumed(turns, at, classify)
-        before, earlier = turns[previous], window(turns, previous + 1)
+        before, earlier, later = turns[previous], window(turns, previous + 1), turns[at : at + _LOOK_AHEAD]
         if limits.has_acted(before.exchange, tools):
             break
         if limits.is_output(before, turn.text):
             return alone
         is_a_job = set_up == "a job a turn" and before.form not in (*CODE, "lacks")
-        if is_a_job or limits.ends_the_request(earlier, turn) or turn.changes_topic:
+        if is_a_job or limits.ends_the_request(earlier, later) or turn.changes_topic:
             break
         is_plain = at < newest and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
-        move, sure = _in_hindsight(verdict, since, earlier, turns[at : at + _LOOK_AHEAD])
+        move, sure = _in_hindsight(verdict, since, earlier, later)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break

@@ -1,0 +1,81 @@
+"""Whether a model's calls in text are drafts of one answer, rather than actions that ran one by one.
+
+A real call respells what it is told: "18:00" for 6 pm, "LHR" for London. So it is not enough that a value which
+the user never wrote was later changed. The new one must be theirs, and nothing of theirs stand behind the old.
+"""
+
+import re
+from collections.abc import Sequence
+
+from unlost.language.numbers import amounts, shown
+from unlost.language.words import stems, words
+from unlost.strategies.turns.features import action_was_ordered
+from unlost.strategies.turns.reading import READ, Reading, read
+from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, repeats_and_adds, sequel
+
+_ANOTHER = re.compile(r"\b(?:another|again|one more|the same)\b")
+_ARGUMENTS = re.compile(r"\([^()]++\)")
+
+
+def was_a_draft(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
+    """Of the call that ends `earlier`."""
+    call, is_ordered = earlier[-1], action_was_ordered(earlier)
+    chat = [*earlier, later[0]]
+    if any(_is_redrafted(chat[:end], is_ordered) for end in range(2, len(chat) + 1)):
+        return True
+    # A call that holds nothing of the user's is also given away by drafts that come some turns after it.
+    if is_ordered or any(_may_stand_for(value, earlier) for value in call.values):
+        return False
+    for turn in later[1:]:
+        chat.append(turn)
+        if turn.subjects == call.subjects and _is_redrafted(chat, is_ordered):
+            return True
+    return False
+
+
+def _is_redrafted(chat: Sequence[Reading], is_ordered: bool) -> bool:
+    """Whether the model wrote its last call in place of the one before, or beside it again."""
+    before, last = chat[-2:]
+    if before.form != "call" or last.form != "call":
+        return False
+    if repeats_and_adds(last, before) or _keeps_one_of_several(last, before):
+        return True
+    if not _fills_in(chat):
+        return False
+    # Two payments can share an account, so an order must keep a value of the user's, or all but one.
+    kept = before.arguments & last.arguments
+    is_the_same = keeps_a_given_value(chat) or (len(kept) > 1 and len(last.arguments - kept) <= 1)
+    return carries_on(last, before) or (sequel(chat) == "revises" and (is_the_same or not is_ordered))
+
+
+def _keeps_one_of_several(last: Reading, before: Reading) -> bool:
+    """Whether a list of calls of one function is written again, with only some of them changed."""
+    old, new = (set(_ARGUMENTS.findall(each.reply[:READ])) for each in (before, last))
+    return len(last.subjects) == 1 and len(new) > 1 and new != old and not new.isdisjoint(old)
+
+
+def _fills_in(chat: Sequence[Reading]) -> bool:
+    """Whether the last call has a value of the user's where the one before had none, or a made-up one."""
+    *earlier, last = chat
+    before = earlier[-1]
+    if _ANOTHER.search(last.text[:READ].lower()):
+        return False
+    lost, gained = before.values - last.values, last.values - before.values
+    if not lost:
+        return bool(gained)
+    told = {*stems(last.text[:READ]), *map(shown, amounts(last.text[:READ]))}
+    is_told = any(not told.isdisjoint(stems(" ".join(words(value)[:1]))) for value in gained)
+    return is_told and not any(_may_stand_for(value, earlier) for value in lost)
+
+
+def _may_stand_for(value: str, earlier: Sequence[Reading]) -> bool:
+    """Whether it has a word of the user's, or is a figure while one of theirs is nowhere else in the call."""
+    said = [each.said for each in earlier]
+    if any(not each.stems.isdisjoint(read(value.replace("_", " ")).stems) for each in said):
+        return True
+    if earlier[-1].reply.count("(") > 1:
+        return False  # "two waves" says how many calls to make
+    in_the_call = earlier[-1].values - {value}
+    return value[0].isdigit() and any(
+        each.has_a_figure and not (each.numbers and each.numbers <= in_the_call) for each in said
+    )
