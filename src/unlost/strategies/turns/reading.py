@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from unlost.language import literals
 from unlost.language.numbers import AMOUNT_WORDS
+from unlost.language.words import words
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.replies import Form, arguments_of, form_of, is_bare_call, subjects_of, values_of
+from unlost.strategies.turns.replies import Form, form_of, is_bare_call, subjects_of, values_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
@@ -196,7 +197,9 @@ class Reading:
 
     @cached_property
     def arguments(self) -> frozenset[str]:
-        return arguments_of(self.reply) if self.form == "call" else frozenset()
+        """The first word of each value, which is the likeliest to be spelt as the user spelt it."""
+        first = {word.lstrip("0") or "0" for value in self.values for word in words(value)[:1]}
+        return frozenset(first - {"true", "false", "none", "null"})
 
     @cached_property
     def values(self) -> frozenset[str]:

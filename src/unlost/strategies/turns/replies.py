@@ -43,7 +43,6 @@ _PROGRAM = re.compile(
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
 # Only literals: a bare name is a variable, in code that the user has asked for.
-_ARGUMENT = re.compile(r"""[=(:,] ?\[?(?:["']|(?=\d))(?!true|false|none|null)([^\W_]+)(?![\w"']* ?[=:])""")
 _LITERAL = re.compile(
     r""""([^"]*+)"(?! ?:)|(?<!\w)'([^']*+)'(?! ?:)|"[^"]*+"|'[^']*+'|(?<![\w.])(\d[\d.]*+)"""
 )
@@ -157,11 +156,6 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
     """The functions that an attempt calls or defines, or the tables that it reads."""
     pattern = _SUBJECTS.get(form)
     return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
-
-
-def arguments_of(call: str) -> frozenset[str]:
-    """The first word of each value, in lower case."""
-    return frozenset(_ARGUMENT.findall(_FUNCTION_NAME.sub("", call[:_EDGE].lower())))
 
 
 def values_of(call: str) -> frozenset[str]:
