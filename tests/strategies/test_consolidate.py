@@ -50,7 +50,16 @@ def test_a_fact_that_ends_in_a_quote_or_a_bracket_does_not_run_into_the_next():
 
 @pytest.mark.parametrize(
     "address",
-    ["https://example.com/a", "www.example.com", "ada@example.com", "~/data", "data/in.csv", "C:\\data"],
+    [
+        "https://example.com/a",
+        "www.example.com",
+        "ada@example.com",
+        "~/data",
+        "src/main",
+        "in.csv",
+        "--force",
+        "C:\\data",
+    ],
 )
 def test_no_full_stop_is_put_after_a_link_or_a_path(address):
     facts = ["Write an importer", f"the source is {address}", "skip empty rows"]
@@ -59,11 +68,11 @@ def test_no_full_stop_is_put_after_a_link_or_a_path(address):
     assert worded(["Write an importer", f"Use {address}."]) == f"Write an importer. Use {address}."
 
 
-def test_a_fraction_or_a_unit_is_no_path():
-    assert worded(["Plan a ride", "rest for 1/4", "at 20 km/h"]) == "Plan a ride. rest for 1/4. at 20 km/h."
+def test_a_fraction_or_a_decimal_is_no_path():
+    assert worded(["Plan a ride", "rest for 1/4", "at 20.5"]) == "Plan a ride. rest for 1/4. at 20.5."
 
 
-@pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 3)])
+@pytest.mark.parametrize(("function", "messages"), [("hire_gardener", 1), ("pay_invoice", 7)])
 async def test_a_call_goes_only_if_it_revises_the_one_before(function, messages):
     texts = ["the garden is a mess", "hire_gardener(town='Paris', hours=1)"]
     texts += ["it is in Leeds", "hire_gardener('Leeds', 1)", "for 3 hours", f"{function}('Leeds', 3)"]

@@ -14,7 +14,7 @@ Wording = Callable[[Sequence[int]], str]
 
 RESTATED = "\n\nHere is my whole request so far, in one piece:\n"
 _LONGEST_RESTATED = 6_000  # characters; the middle of a longer request is a document, which is still there
-_ADDRESS = re.compile(r"://|\w@\w|^www\.|^[~.]{0,2}/|\\|/[\w-]+\.[a-z]")  # a link, an email or a path
+_LITERAL = re.compile(r"[./@][a-z]|[a-z]/|\\|^--?[a-z]", re.IGNORECASE)  # a link, a path, a file or a flag
 
 
 def rebuild(history: History, thread: Thread, wording: Wording | None = None) -> Messages:
@@ -81,7 +81,7 @@ def worded(turns: Sequence[str], form: Form = "prose") -> str:
 def _fits_in_a_paragraph(text: str) -> bool:
     """A full stop after a link or a path would be read as part of it."""
     last_word = text.rpartition(" ")[2]
-    return "\n" not in text and (_as_sentence(last_word) == last_word or not _ADDRESS.search(last_word))
+    return "\n" not in text and not (last_word[-1].isalnum() and _LITERAL.search(last_word))
 
 
 def _as_sentence(text: str) -> str:

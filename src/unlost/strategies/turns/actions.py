@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from unlost.conduct.tools import is_named_for_a_write, is_write
-from unlost.language.words import name_words
 from unlost.strategies.turns.drafts import was_a_draft
 from unlost.strategies.turns.features import action_was_ordered, cannot_run
 from unlost.strategies.turns.reading import READ, Reading, Said, read
@@ -23,8 +22,18 @@ _INQUIRES = re.compile(
     r"|solve|explain|describe|suggest|predict|forecast|compare)\b"
 )
 # "Get me a taxi" is an order, where "get train times" is not.
-_LEARNS = re.compile(r"(?:know|see|learn|check|list|summari[sz]e|analy[sz]e|get(?! (?:me|us|my|an?|it)\b))\b")
+_LEARNS = re.compile(
+    r"(?:know|learn|list|summari[sz]e|analy[sz]e|(?:see|check|get)(?! (?:me|us|an?|it|in|out|rid)\b))\b"
+)
+_NAMES_A_FACT = re.compile(
+    r"_(?:price|cost|rate|stats|statistics|info|data|details|history|forecast|summary)s?$"
+)
+_OF_CODE = re.compile(
+    "code|script|function|program|snippet|query|regex|example|implement|algorithm|class|method|component"
+    "|endpoint|python|javascript|typescript|java|rust|bash|sql"
+)
 _LEAD_IN = re.compile(r"\b(?:to|you|help me|let's|please) ")
+_DEFINES = re.compile(r"\b(?:def|function|class|func|fn|sub|proc|module) \w+ ?[(:{<]")
 _CLAUSE_END = re.compile(r"[.?!] | and ")
 
 
@@ -62,26 +71,32 @@ def _only_answers(earlier: Sequence[Reading]) -> bool:
     functions = earlier[-1].subjects
     if any(map(_names_an_action, functions)) or action_was_ordered(earlier):
         return False
-    if all(_is_named_after(function, earlier[0].said) for function in functions):
+    if all(map(_NAMES_A_FACT.search, functions)):
         return not gives_an_instruction(earlier[0])
-    is_asked = any(_wants_to_know(each.said) for each in earlier)
-    return is_asked and not any(map(gives_an_instruction, earlier))
+    return only_inquires(earlier)
+
+
+def is_a_script_that_ran(earlier: Sequence[Reading]) -> bool:
+    """Code that defines nothing, for a user who asked for no code, is how an agent acts."""
+    is_a_script = not _DEFINES.search(earlier[-1].reply[: 2 * READ])
+    return is_a_script and not asks_for_code(earlier) and not only_inquires(earlier)
+
+
+def asks_for_code(earlier: Sequence[Reading]) -> bool:
+    return any(_OF_CODE.fullmatch(token) for each in earlier for token in each.said.tokens)
+
+
+def only_inquires(earlier: Sequence[Reading]) -> bool:
+    return any(_wants_to_know(each.said) for each in earlier) and not any(map(gives_an_instruction, earlier))
 
 
 def _wants_to_know(said: Said) -> bool:
     """More loosely than `inquires`: the verb may follow a lead-in, as in "I'd like to check"."""
-    if said.asks_quantity or said.shape == "question":
+    if said.asks_quantity or (said.shape == "question" and "possible" not in said.tokens):
         return True
     text = " ".join(said.tokens)
     starts = [text.find(said.opener), *[found.end() for found in _LEAD_IN.finditer(text)]]
     return any(_INQUIRES.match(text, start) or _LEARNS.match(text, start) for start in starts)
-
-
-def _is_named_after(function: str, title: Said) -> bool:
-    """As `stock_price` is after "Stock prices for Apple". The `up` in `volume_up` is too short to be a noun."""
-    nouns = {token[:4] for token in title.tokens if len(token) >= 4}
-    named = name_words(function)
-    return len(named) > 1 and all(word[:4] in nouns for word in named)
 
 
 def _names_a_look_up(function: str) -> bool:

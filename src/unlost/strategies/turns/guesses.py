@@ -10,7 +10,7 @@ from unlost.strategies.turns.actions import changes_nothing
 from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished, new_figures
 from unlost.strategies.turns.reading import READ, Reading, Said
 from unlost.strategies.turns.replies import form_of
-from unlost.strategies.turns.revisions import carries_on, is_piecemeal, repeats_and_adds
+from unlost.strategies.turns.revisions import is_piecemeal, repeats_and_adds
 
 _SHORT = 200  # characters
 _IT = {"it", "it's", "its", "that", "that's", "thats", "this"}

@@ -8,10 +8,17 @@ from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
-from unlost.strategies.turns.actions import gives_an_instruction, inquires, may_have_run
+from unlost.strategies.turns.actions import (
+    asks_for_code,
+    gives_an_instruction,
+    inquires,
+    is_a_script_that_ran,
+    may_have_run,
+    only_inquires,
+)
 from unlost.strategies.turns.features import action_was_ordered, is_linked, new_figures
 from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, SQL_WRITE
+from unlost.strategies.turns.replies import ATTEMPTS, CODE, SQL_WRITE, asks_at_once
 
 Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
@@ -53,6 +60,8 @@ _OUTPUT = re.compile(
     r"|traceback|exit code)",
     re.IGNORECASE,
 )
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+_OTHER_WRITE = re.compile(r'"(?:call [\w.]+\(|exec |mutation\b)|"method": ?"(?:post|put|patch|delete)"')
 _OUTCOME = re.compile(
     r"\b(?:succe(?:ss|eded)\w*|failed|returned|completed|created|ok$|status ?[:=])|\w=\S{1,40} \w{1,40}="
 )
@@ -68,9 +77,15 @@ def set_up_of(history: History, tools: Tools) -> SetUp:
 
 def has_acted(exchange: Exchange, tools: Tools) -> bool:
     calls = [call for message in exchange.then for call in message.tool_calls]
-    if any(is_write(call.name, tools) or SQL_WRITE.search(call.arguments[:500].lower()) for call in calls):
+    if any(is_write(call.name, tools) or _carries_a_write(call.arguments) for call in calls):
         return True
     return any("function_call" in message.extra for message in exchange.then)
+
+
+def _carries_a_write(arguments: str) -> bool:
+    """A tool such as `query` or `fetch` does whatever it is given."""
+    text = _ESCAPED_SPACE.sub(" ", arguments[:500].lower())
+    return bool(SQL_WRITE.search(text) or _OTHER_WRITE.search(text))
 
 
 def is_output(before: Reading, turn: str) -> bool:
@@ -94,6 +109,8 @@ def ends_the_request(earlier: Sequence[Reading], later: Sequence[Reading]) -> bo
         return True
     if form == "call":
         return may_have_run(earlier, later)
+    if form == "program" and is_a_script_that_ran(earlier):
+        return True
     opening = earlier[0].said
     if form in ("notice", "refusal", "label"):
         return True
@@ -110,6 +127,8 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     So a request is open only after an attempt at a solution, or a reply that does little but ask.
     """
     form = earlier[-1].form
+    if form in ("question", "lacks") and _may_have_said_done(earlier):
+        return True
     if form not in ("figure", "question", "prose"):
         return False
     opening = earlier[0].said
@@ -122,6 +141,13 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     is_calculating = opening.asks_quantity and (bool(turn.said.numbers) or turn.form in ATTEMPTS)
     was_attempted = any(each.form in ATTEMPTS for each in earlier)
     return not (is_calculating or was_attempted)
+
+
+def _may_have_said_done(earlier: Sequence[Reading]) -> bool:
+    """As in "You're in! Any allergies?". Where the model has been writing attempts, it does not act."""
+    if only_inquires(earlier) or asks_for_code(earlier) or any(each.form in CODE for each in earlier):
+        return False
+    return not asks_at_once(earlier[-1].reply)
 
 
 def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:

@@ -33,7 +33,8 @@ _COMMAND = re.compile(
 )
 SQL_WRITE = re.compile(
     r"\b(?:(?:insert|merge) into|delete from|update\s+\S{1,80}\s+(?:\w{1,40}\s+){0,2}set"
-    r"|(?:alter|drop) table|truncate(?= table| \w{1,80};))\b"
+    r"|(?:alter|drop) table|create (?:\w{1,12} ){0,3}(?:table|view) \S{1,80}\s+as"
+    r"|grant select|truncate(?= table| \w{1,80};))\b"
 )
 _COMMAND_MARKS = ("```", "action", "<")
 _QUERY = re.compile(r"(?<!\bcan )(?<!please )\bselect\s[^.?!]{0,30}?(?:\w\.[\w*]|[(*,_]|from\s(?!the |our ))")
@@ -42,10 +43,8 @@ _PROGRAM = re.compile(
     r"|\b(?:def|function|class) \w+[(:]|\) ?(?:=>|\{)"
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
-# Only literals: a bare name is a variable, in code that the user has asked for.
-_LITERAL = re.compile(
-    r""""([^"]*+)"(?! ?:)|(?<!\w)'([^']*+)'(?! ?:)|"[^"]*+"|'[^']*+'|(?<![\w.])(\d[\d.]*+)"""
-)
+# A bare name is left out: it is a variable, in code that the user has asked for.
+_LITERAL = re.compile(r"""(?:"([^"]*+)"|(?<!\w)'([^']*+)'|(?<![\w.])(-?\d[\d.]*+))( ?:)?""")
 _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}ed)|now contains)\b")
@@ -102,6 +101,15 @@ _WILL_NOT = Phrases(
     r"(?! [^.]{0,40}\b(?:solve|without knowing))",
     r"i (?:lack|do not have|don't have) (?:the )?(?:authori|permission)",
 )
+_CLAUSE = re.compile(r"\w(?:[^.!?\n]|\.(?=\w))*+\??")
+_PAUSE = re.compile(r"[,;] | [-–—] ")
+# There is no end to the ways of saying "done", so it is those of saying nothing yet that are listed.
+_COURTESY = re.compile(
+    r"^(?:sure|ok|okay|of course|certainly|absolutely|hello|hi|great|lovely|alright|got it|understood|i see"
+    r"|no problem|thanks|thank you|first)(?: \w+)?$"
+    r"|^(?:thanks? (?:you )?for|(?:that |it )?sounds|let's|let me|to|before|please|tell me)\b"
+    r"|\b(?:(?:to|i'll) (?:help|assist)|sorry|(?:i|we)(?:'ll| will)? (?:just )?need|i can)\b"
+)
 _UNANSWERABLE = Phrases(
     r"determin", r"calculat", r"answer", r"solv", r"without (?:more|knowing|additional|the|that|this)"
 )
@@ -124,12 +132,14 @@ def _form_of(reply: str) -> Form:
     text = reply.strip().lower().replace("’", "'")
     if any(map(text.__contains__, _COMMAND_MARKS)) and _COMMAND.search(text):
         return "command"
-    is_sql = "```sql" in text or text.startswith(("insert", "update", "delete", "truncate"))
+    work = _work_in(text)
+    is_sql = (
+        work == "query" or "```sql" in text or text.startswith(("insert", "update", "delete", "truncate"))
+    )
     if is_sql and SQL_WRITE.search(text):
         return "command"
     if declines(text):
         return "refusal"
-    work = _work_in(text)
     if _reports_an_action(text, work):
         return "notice"
     return work or _form_of_words(text)
@@ -160,8 +170,9 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
 
 def values_of(call: str) -> frozenset[str]:
     """Each string and number in whole, in lower case. Keys are left out."""
-    found = _LITERAL.findall(_FUNCTION_NAME.sub("", call[: 2 * _EDGE].lower()))
-    return frozenset(map("".join, found)) - {""}
+    text = _FUNCTION_NAME.sub("", call[: 2 * _EDGE].lower())
+    text = text.replace('\\"', '"').replace('"{', "{").replace('}"', "}")  # arguments as a string of JSON
+    return frozenset("".join(value) for *value, is_a_key in _LITERAL.findall(text) if not is_a_key) - {""}
 
 
 def declines(reply: str) -> bool:
@@ -172,6 +183,16 @@ def declines(reply: str) -> bool:
 def is_bare_call(reply: str) -> bool:
     """Whether it holds calls and no other words."""
     return len(reply) <= 2 * _EDGE and bool(_BARE_CALLS.fullmatch(reply))
+
+
+def asks_at_once(reply: str) -> bool:
+    """Whether nothing but courtesy comes before its question, or before it says what it lacks."""
+    for clause in _CLAUSE.findall(reply[:_EDGE].lower().replace("’", "'")):
+        if "?" in clause or _LACKS.found_in(clause) or _REFUSES.found_in(clause):
+            return True
+        if not all(map(_COURTESY.search, _PAUSE.split(clause))):
+            return False
+    return True
 
 
 def has_a_blank(call: str) -> bool:

@@ -1,0 +1,114 @@
+"""No result shows that these actions ran, and still none may be asked for twice."""
+
+import json
+
+import pytest
+from support.scripted import Scripted, sent
+
+from unlost import Message, ToolCall
+
+
+def as_json(name, **arguments):
+    return json.dumps({"name": name, "arguments": json.dumps(arguments)})
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Wake me at 6:00", 'set_alarm(time="06:00")', "And at 7:00", 'set_alarm(time="07:00")',
+         "Also at 8:00"],
+        ["I need a seat to London", 'book(to="LHR")', "And a seat to Paris", 'book(to="CDG")',
+         "Also to Rome"],
+        ["Timer for 5 minutes", "set_timer(seconds=300)", "And a timer for 10 minutes",
+         "set_timer(seconds=600)", "Also a timer for 20 minutes"],
+        ["Send Ana two hundred dollars", 'pay(to="Ana", amount=200)', "And send Ana 50 for the taxi",
+         'pay(to="Ana", amount=50)', "Also ten for the coffee"],
+        ["Put milk on the list", as_json("add_item", item="milk"), "Eggs from Aldi",
+         as_json("add_item", item="eggs", store="Aldi"), "And bread too"],
+    ],
+)  # fmt: skip
+async def test_a_value_that_the_call_respells_was_not_made_up(texts):
+    assert await sent(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Feed the cat", "feed_pet()", "The dog too", 'feed_pet(pet="dog")', "Also the rabbit"],
+        ["Order a pizza", 'order(item="margherita")', "Also a cola", 'order(item="cola")',
+         "And garlic bread too"],
+        ["Order a latte", 'order(item="latte")', "Another latte, and also a muffin",
+         '[order(item="latte"), order(item="muffin")]', "Add a water too"],
+        ["Pay for an hour of parking", "park(minutes=60)", "30 more", "extend(minutes=30)", "30 more",
+         "extend(minutes=30)", "sigh, again"],
+    ],
+)  # fmt: skip
+async def test_one_more_call_is_no_redraft(texts):
+    assert await sent(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Mia mowed the lawn", 'reward(child="k1", amount=10)', "Theo also did the dishes"],
+        ["I want to get rid of the old sofa", 'bulky_pickup(item="sofa")', "Also a mattress"],
+        ["Water plants in the kitchen", 'water_plants(room="kitchen")', "Also the ones in the hall"],
+    ],
+)
+async def test_a_call_that_answers_no_inquiry_is_an_action_whatever_its_name(texts):
+    assert await sent(*texts) == texts
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "```python\ncrm.leads.create(name='Dana Wu')\n```",
+        "```sql\nCALL add_lead('Dana Wu');\n```",
+        "```\nINSERT INTO leads SELECT * FROM people WHERE name = 'Dana Wu';\n```",
+    ],
+)
+async def test_code_for_a_user_who_asked_for_none_has_run(reply):
+    texts = ["Add Dana Wu as a new lead", reply, "Also add Tom Reyes as a lead"]
+    assert await sent(*texts) == texts
+
+
+async def test_code_that_was_asked_for_has_not():
+    texts = ["Write a script that adds leads", "```python\ncrm.leads.create(name='x')\n```"]
+    assert len(await sent(*texts, "It should skip leads with no email.")) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "is_open"),
+    [
+        ("Of course!", True),
+        ("Sure, I can do that.", True),
+        ("You're in!", False),
+        ("Lovely, it's yours.", False),
+    ],
+)
+async def test_only_courtesy_before_a_question_leaves_an_order_open(words, is_open):
+    texts = ["I'd like a table on Friday", f"{words} Does anyone have an allergy?", "One of us is coeliac"]
+    assert (await sent(*texts) != texts) == is_open
+
+
+@pytest.mark.parametrize(
+    ("arguments", "writes"),
+    [
+        ({"sql": "SELECT *\nFROM orders"}, False),
+        ({"sql": "UPDATE orders\nSET state = 'refunded'"}, True),
+        ({"sql": "CALL refund_order(1042)"}, True),
+        ({"query": "mutation { refund(order: 1042) }"}, True),
+        ({"url": "https://example.com/refunds", "method": "POST"}, True),
+    ],
+)
+async def test_a_tool_that_is_named_for_reading_can_be_given_a_write(arguments, writes):
+    call = Message("assistant", None, (ToolCall("1", "query", json.dumps(arguments)),))
+    history = (
+        Message("user", "Something is wrong with order 1042"),
+        call,
+        Message("tool", "ok", tool_call_id="1"),
+    )
+    history += (Message("assistant", "Which item is it?"), Message("user", "It is the blue kettle"))
+    model = Scripted()
+    await model.through("consolidate", history, tools=({"type": "function", "function": {"name": "query"}},))
+    assert model.did == ["unchanged" if writes else "restated"]
