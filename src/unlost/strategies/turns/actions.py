@@ -92,9 +92,11 @@ def only_inquires(earlier: Sequence[Reading]) -> bool:
 
 def _wants_to_know(said: Said) -> bool:
     """More loosely than `inquires`: the verb may follow a lead-in, as in "I'd like to check"."""
-    if said.asks_quantity or (said.shape == "question" and "possible" not in said.tokens):
-        return True
     text = " ".join(said.tokens)
+    if said.asks_quantity or "how many" in text or "how much" in text:
+        return True
+    if said.shape == "question":
+        return "possible" not in said.tokens  # "Is it possible to have more towels?" is an order
     starts = [text.find(said.opener), *[found.end() for found in _LEAD_IN.finditer(text)]]
     return any(_INQUIRES.match(text, start) or _LEARNS.match(text, start) for start in starts)
 

@@ -33,8 +33,9 @@ _CHANGES_TOPIC = re.compile(
 )
 _ORDER = re.compile(
     r"(?:^|[.!?,] |\b(?:and|please|you|i (?:want|need) to|i(?:'d| would) like to) )"
-    r"(?:(?:re)?(?:book|start|fund|schedule|set)|renew|order|buy|pay|transfer|send|cancel|reserve|delete|subscribe"
-    r"|charge|deploy|submit|post|sell|block|close|email|text|remind|turn o(?:n|ff)|sign me|place|rebook) "
+    r"(?:(?:re)?(?:book|start(?! (?:with|from|by) )|fund|schedule|set)|renew|order|buy|pay|transfer|send"
+    r"|cancel|reserve|delete|subscribe|charge|deploy|submit|post|sell|block|close|email|text|remind"
+    r"|turn o(?:n|ff)|sign me|place|rebook) "
 )
 
 

@@ -51,7 +51,7 @@ _HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}
 _FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp|cs|php|sql)\b|tests? (?:now )?pass")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
-_PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd)["']""")
+_PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd|your_\w+)["']""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "call": re.compile(r'\b\w++(?=\()|(?:(?<="name": ")|(?<="name":"))\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
