@@ -63,6 +63,8 @@ async def test_a_call_that_answers_no_inquiry_is_an_action_whatever_its_name(tex
     "reply",
     [
         "```python\ncrm.leads.create(name='Dana Wu')\n```",
+        "EXEC dbo.AddLead @Name = 'Dana Wu', @Score = 5",
+        "<sql>UPDATE people SET lead = 1 WHERE name = 'Dana Wu'</sql>",
         "```sql\nCALL add_lead('Dana Wu');\n```",
         "```\nINSERT INTO leads SELECT * FROM people WHERE name = 'Dana Wu';\n```",
     ],

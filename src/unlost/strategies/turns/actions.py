@@ -32,6 +32,7 @@ _OF_CODE = re.compile(
     "code|script|function|program|snippet|query|regex|example|implement|algorithm|class|method|component"
     "|endpoint|python|javascript|typescript|java|rust|bash|sql"
 )
+_ASKS_A_FAVOUR = {"possible", "way", "chance", "can", "could"}  # "Is there any way to get more towels?"
 _LEAD_IN = re.compile(r"\b(?:to|you|help me|let's|please) ")
 _DEFINES = re.compile(r"\b(?:def|function|class|func|fn|sub|proc|module) \w+ ?[(:{<]")
 _CLAUSE_END = re.compile(r"[.?!] | and ")
@@ -95,8 +96,8 @@ def _wants_to_know(said: Said) -> bool:
     text = " ".join(said.tokens)
     if said.asks_quantity or "how many" in text or "how much" in text:
         return True
-    if said.shape == "question":
-        return "possible" not in said.tokens  # "Is it possible to have more towels?" is an order
+    if said.shape == "question" and _ASKS_A_FAVOUR.isdisjoint(said.tokens):
+        return True
     starts = [text.find(said.opener), *[found.end() for found in _LEAD_IN.finditer(text)]]
     return any(_INQUIRES.match(text, start) or _LEARNS.match(text, start) for start in starts)
 

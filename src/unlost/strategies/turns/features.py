@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from unlost.strategies.turns.calls import has_a_blank, has_a_placeholder
 from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, has_a_blank, has_a_placeholder
+from unlost.strategies.turns.replies import ATTEMPTS
 from unlost.strategies.turns.revisions import Sequel, sequel
 
 _WINDOW = 8

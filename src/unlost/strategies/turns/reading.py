@@ -10,7 +10,8 @@ from unlost.language import literals
 from unlost.language.numbers import AMOUNT_WORDS
 from unlost.language.words import words
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.replies import Form, form_of, is_bare_call, subjects_of, values_of
+from unlost.strategies.turns.calls import is_bare_call, values_of
+from unlost.strategies.turns.replies import Form, form_of, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 

@@ -36,6 +36,8 @@ SQL_WRITE = re.compile(
     r"|(?:alter|drop) table|create (?:\w{1,12} ){0,3}(?:table|view) \S{1,80}\s+as"
     r"|grant select|truncate(?= table| \w{1,80};))\b"
 )
+_WRITE_VERBS = ("insert", "update", "delete", "truncate")
+_STATEMENT = re.compile(r"(?:```\w*\s+)?(?:exec(?:ute)? [\w.]+ @|(?:post|put|patch|delete) /)")
 _COMMAND_MARKS = ("```", "action", "<")
 _QUERY = re.compile(r"(?<!\bcan )(?<!please )\bselect\s[^.?!]{0,30}?(?:\w\.[\w*]|[(*,_]|from\s(?!the |our ))")
 _PROGRAM = re.compile(
@@ -43,15 +45,9 @@ _PROGRAM = re.compile(
     r"|\b(?:def|function|class) \w+[(:]|\) ?(?:=>|\{)"
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
-# A bare name is left out: it is a variable, in code that the user has asked for.
-_LITERAL = re.compile(r"""(?:"([^"]*+)"|(?<!\w)'([^']*+)'|(?<![\w.])(-?\d[\d.]*+))( ?:)?""")
-_FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
-_BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}ed)|now contains)\b")
 _FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp|cs|php|sql)\b|tests? (?:now )?pass")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
-_BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
-_PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd|your_\w+)["']""")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
     "call": re.compile(r'\b\w++(?=\()|(?:(?<="name": ")|(?<="name":"))\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
@@ -133,10 +129,9 @@ def _form_of(reply: str) -> Form:
     if any(map(text.__contains__, _COMMAND_MARKS)) and _COMMAND.search(text):
         return "command"
     work = _work_in(text)
-    is_sql = (
-        work == "query" or "```sql" in text or text.startswith(("insert", "update", "delete", "truncate"))
-    )
-    if is_sql and SQL_WRITE.search(text):
+    # The equals signs of a statement can make it look like a sum.
+    is_sql = work in ("query", "figure") or "```sql" in text or text.startswith(_WRITE_VERBS)
+    if (is_sql and SQL_WRITE.search(text)) or _STATEMENT.match(text):
         return "command"
     if declines(text):
         return "refusal"
@@ -168,21 +163,9 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
     return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
 
 
-def values_of(call: str) -> frozenset[str]:
-    """Each string and number in whole, in lower case. Keys are left out."""
-    text = _FUNCTION_NAME.sub("", call[: 2 * _EDGE].lower())
-    text = text.replace('\\"', '"').replace('"{', "{").replace('}"', "}")  # arguments as a string of JSON
-    return frozenset("".join(value) for *value, is_a_key in _LITERAL.findall(text) if not is_a_key) - {""}
-
-
 def declines(reply: str) -> bool:
     """Whether it will not help, rather than cannot work something out."""
     return _WILL_NOT.found_in(reply[:200].lower().replace("’", "'"))
-
-
-def is_bare_call(reply: str) -> bool:
-    """Whether it holds calls and no other words."""
-    return len(reply) <= 2 * _EDGE and bool(_BARE_CALLS.fullmatch(reply))
 
 
 def asks_at_once(reply: str) -> bool:
@@ -193,16 +176,6 @@ def asks_at_once(reply: str) -> bool:
         if not all(map(_COURTESY.search, _PAUSE.split(clause))):
             return False
     return True
-
-
-def has_a_blank(call: str) -> bool:
-    """Whether an argument is empty, or stands in for a value, as in `city=city`."""
-    return bool(_BLANK.search(call[:_EDGE].lower()))
-
-
-def has_a_placeholder(call: str) -> bool:
-    """Such as `date="[DATE]"`, with which no call can have run."""
-    return bool(_PLACEHOLDER.search(call[:_EDGE].lower()))
 
 
 def _is_a_number(text: str) -> bool:
