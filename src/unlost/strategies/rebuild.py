@@ -74,7 +74,6 @@ def worded(turns: Sequence[str], form: Form = "prose") -> str:
         parts = [*parts[1:], parts[0]]
     if not all(map(_fits_in_a_paragraph, parts)):
         return "\n\n".join(parts)
-    # The last gets its full stop too. Without it, a small model more often answers only the first part.
     return " ".join(map(_as_sentence, parts))
 
 
