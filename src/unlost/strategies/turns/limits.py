@@ -8,15 +8,9 @@ from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
-from unlost.strategies.turns.actions import (
-    asks_for_code,
-    gives_an_instruction,
-    inquires,
-    is_a_script_that_ran,
-    may_have_run,
-    only_inquires,
-)
+from unlost.strategies.turns.actions import is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked, new_figures
+from unlost.strategies.turns.intents import asks_for_code, gives_an_instruction, inquires, only_inquires
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE, SQL_WRITE, asks_at_once
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from unlost.language.claims import claimed_actions
 from unlost.language.sentences import count_questions
-from unlost.strategies.turns.actions import gives_an_instruction
 from unlost.strategies.turns.guesses import admits_a_gap, quotes_a_figure
+from unlost.strategies.turns.intents import gives_an_instruction
 from unlost.strategies.turns.limits import is_output
 from unlost.strategies.turns.model import trained
 from unlost.strategies.turns.reading import Reading, read
