@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from unlost.conduct.tools import is_named_for_a_write, is_write
 from unlost.strategies.turns.drafts import was_a_draft
 from unlost.strategies.turns.features import action_was_ordered, cannot_run
-from unlost.strategies.turns.intents import asks_for_code, gives_an_instruction, inquires, only_inquires
+from unlost.strategies.turns.intents import gives_an_instruction, inquires, may_want_an_action, only_inquires
 from unlost.strategies.turns.reading import READ, Reading, read
 
 # Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
@@ -46,7 +46,7 @@ def _only_answers(earlier: Sequence[Reading]) -> bool:
 def is_a_script_that_ran(earlier: Sequence[Reading]) -> bool:
     """Code that defines nothing, for a user who asked for no code, is how an agent acts."""
     is_a_script = not _DEFINES.search(earlier[-1].reply[: 2 * READ])
-    return is_a_script and not asks_for_code(earlier) and not only_inquires(earlier)
+    return is_a_script and may_want_an_action(earlier)
 
 
 def _names_a_look_up(function: str) -> bool:

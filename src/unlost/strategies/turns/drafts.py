@@ -52,7 +52,7 @@ def _is_redrafted(chat: Sequence[Reading], is_ordered: bool) -> bool:
 
 def _asks_for_it_again(turn: Reading, before: Reading) -> bool:
     """After "another latte", a call for a latte is a second order, whatever comes with it."""
-    return _names_a_value(" ".join(_ANOTHER.findall(turn.text[:READ].lower())), before)
+    return any(_names_a_value(thing, before) for thing in _ANOTHER.findall(turn.text[:READ].lower()))
 
 
 def _names_a_value(text: str, call: Reading) -> bool:
@@ -68,23 +68,23 @@ def _keeps_one_of_several(last: Reading, before: Reading) -> bool:
 def _fills_in(chat: Sequence[Reading]) -> bool:
     """Whether the last call only adds values, or has one of the user's in place of a made-up one."""
     *earlier, last = chat
-    before = earlier[-1]
-    if _ANOTHER.search(last.text[:READ].lower()):
+    before, text = earlier[-1], last.text[:READ]
+    if _ANOTHER.search(text.lower()):
         return False
     lost, gained = before.values - last.values, last.values - before.values
-    if last.said.says_also and (lost or not before.values or _names_a_value(last.text[:READ], before)):
+    if last.said.says_also and (lost or not before.values or _names_a_value(text, before)):
         return False  # "a cola too" is one more thing, and not what was meant all along
     if not lost:
         return bool(gained)
-    told = {*stems(last.text[:READ]), *map(shown, amounts(last.text[:READ]))}
+    told = {*stems(text), *map(shown, amounts(text))}
     is_told = any(not told.isdisjoint(stems(" ".join(words(value)[:1]))) for value in gained)
     return is_told and not any(_may_stand_for(value, earlier) for value in lost)
 
 
 def _may_stand_for(value: str, earlier: Sequence[Reading]) -> bool:
     """Whether it has a word of the user's, or is a figure while one of theirs is nowhere else in the call."""
-    said = [each.said for each in earlier]
-    if any(not each.stems.isdisjoint(read(value.replace("_", " ")).stems) for each in said):
+    said, own_stems = [each.said for each in earlier], read(value.replace("_", " ")).stems
+    if any(not each.stems.isdisjoint(own_stems) for each in said):
         return True
     if earlier[-1].reply.count("(") > 1:
         return False  # "two waves" says how many calls to make

@@ -41,8 +41,10 @@ def gives_an_instruction(turn: Reading) -> bool:
     return turn.said.orders_an_action or _has_an_imperative(turn.text[:READ])
 
 
-def asks_for_code(earlier: Sequence[Reading]) -> bool:
-    return any(_OF_CODE.fullmatch(token) for each in earlier for token in each.said.tokens)
+def may_want_an_action(earlier: Sequence[Reading]) -> bool:
+    """Whether the user has asked neither for code nor only to be told something."""
+    asks_for_code = any(_OF_CODE.fullmatch(token) for each in earlier for token in each.said.tokens)
+    return not asks_for_code and not only_inquires(earlier)
 
 
 def _wants_to_know(said: Said) -> bool:

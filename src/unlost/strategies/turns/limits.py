@@ -10,7 +10,7 @@ from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.actions import is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked, new_figures
-from unlost.strategies.turns.intents import asks_for_code, gives_an_instruction, inquires, only_inquires
+from unlost.strategies.turns.intents import gives_an_instruction, inquires, may_want_an_action
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE, SQL_WRITE, asks_at_once
 
@@ -139,9 +139,9 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
 
 def _may_have_said_done(earlier: Sequence[Reading]) -> bool:
     """As in "You're in! Any allergies?". Where the model has been writing attempts, it does not act."""
-    if only_inquires(earlier) or asks_for_code(earlier) or any(each.form in CODE for each in earlier):
+    if any(each.form in CODE for each in earlier) or asks_at_once(earlier[-1].reply):
         return False
-    return not asks_at_once(earlier[-1].reply)
+    return may_want_an_action(earlier)
 
 
 def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:
