@@ -12,6 +12,7 @@ import unlost
 MODELS = {
     "granite": "local:ibm-granite/granite-3.3-2b-instruct",
     "smollm": "local:HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "smollm3": "local:HuggingFaceTB/SmolLM3-3B",
 }
 FOR_AGENTS = "consolidate+guard"
 MAX_TOKENS = {"actions": 100, "database": 100, "math": 300}

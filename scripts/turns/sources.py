@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from unlost.chat import Message
 from unlost.strategies.history import Exchange, History
+from unlost.strategies.turns.questions import sentences_of
+from unlost.strategies.turns.replies import form_of
 
 REPLACES, ADDS, REACTS, NEW = ({move} for move in ("replaces", "adds", "reacts", "new"))
 NO_GUESS = ADDS | REACTS | NEW
@@ -42,12 +44,32 @@ def conversations(data: Path) -> Iterator[Conversation]:
     for name, label in LABELLERS.items():
         for record in _records(data / f"dialogues/{name}.jsonl"):
             group = record["id"]
-            if name.startswith("rephrased") and not is_for_training(group := "/".join(group.split("/")[1:3])):
+            if name.startswith("rephrased") and not is_for_training(group := _item_of(record)):
                 continue
             exchanges = History.of(tuple(map(Message.from_dict, record["messages"]))).exchanges
             given = record.get("turns") or [None] * len(exchanges)
             moves = [label(record, index, each) if index else None for index, each in enumerate(given)]
             yield Conversation(name, group, exchanges, moves)
+
+
+def sentences(data: Path) -> Iterator[list[str]]:
+    """Sentences of replies by others, each after its label."""
+    for record in _records(data / "dialogues/sgd-text.jsonl"):
+        for reply, acts in zip(_replies(record), record["reply_acts"], strict=False):
+            if len(sentences_of(reply)) == 1:
+                yield ["needs" if acts == ["REQUEST"] else "says", reply]
+    for record in _records(data / "dialogues/rephrased-gpt4omini.jsonl"):
+        if "BFCL" in record["id"] and is_for_training(_item_of(record)):
+            pleas = [reply for reply in _replies(record) if form_of(reply) == "lacks"]
+            yield from (["needs", each] for reply in pleas for each in sentences_of(reply))
+
+
+def _replies(record: dict) -> list[str]:
+    return [message["content"] for message in record["messages"] if message["role"] == "assistant"]
+
+
+def _item_of(record: dict) -> str:
+    return "/".join(record["id"].split("/")[1:3])
 
 
 def own_examples() -> Iterator[Conversation]:

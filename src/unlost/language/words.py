@@ -25,7 +25,7 @@ def name_words(name: str) -> list[str]:
 
 def stems(text: str) -> set[str]:
     """Of the words that carry meaning: "cancelled" and "cancels" have the same one."""
-    return set(map(_stem, set(words(text)) - _FILLERS))
+    return set(map(stem, set(words(text)) - _FILLERS))
 
 
 def name_stems(name: str) -> set[str]:
@@ -33,5 +33,5 @@ def name_stems(name: str) -> set[str]:
 
 
 @lru_cache(maxsize=8192)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     return _DOUBLED.sub(r"\1", _ENDING.sub("", word)) if word.isalpha() else word

@@ -6,61 +6,53 @@ currencies and defaults. So the call of an action counts as run until the chat s
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from unlost.conduct.tools import is_named_for_a_write, is_write
 from unlost.strategies.turns.drafts import was_a_draft
+from unlost.strategies.turns.effects import HARMLESS, LIKELY, chance_of_an_effect
 from unlost.strategies.turns.features import action_was_ordered, cannot_run
-from unlost.strategies.turns.intents import gives_an_instruction, inquires, may_want_an_action, only_inquires
-from unlost.strategies.turns.reading import READ, Reading, read
+from unlost.strategies.turns.intents import may_want_an_action
+from unlost.strategies.turns.questions import asks_at_once
+from unlost.strategies.turns.reading import READ, Reading
 
-# Fewer verbs than `is_write` lets pass: a call of `respond` or `classify` is itself an answer.
-_LOOK_UP = re.compile(r"(?:^|_)(?:get|find|search|look|fetch|retrieve|check|calculate|compute|estimate)")
-_NAMES_A_FACT = re.compile(
-    r"_(?:price|cost|rate|stats|statistics|info|data|details|history|forecast|summary)s?$"
-)
+_NAME_DECIDES = 0.05  # a doubt below this
 _DEFINES = re.compile(r"\b(?:def|function|class|func|fn|sub|proc|module) \w+ ?[(:{<]")
 
 
 def changes_nothing(earlier: Sequence[Reading]) -> bool:
-    """Whether the last reply is a call, and of look-ups alone."""
-    names = earlier[-1].subjects if earlier[-1].form == "call" else ()
-    return bool(names) and all(_names_a_look_up(name) or _answers_an_inquiry(name, earlier) for name in names)
+    """Whether the last reply is a call, and of look-ups and calculations alone."""
+    functions = earlier[-1].functions
+    return bool(functions) and all(_is_harmless(name, earlier) for name in functions)
+
+
+def _is_harmless(function: str, earlier: Sequence[Reading]) -> bool:
+    by_name = chance_of_an_effect(function=function)
+    if min(by_name, 1 - by_name) < _NAME_DECIDES:
+        return by_name < LIKELY
+    opening, *rest = request = _request_behind(earlier)
+    if action_was_ordered(request) or chance_of_an_effect(opening.text, function) >= HARMLESS:
+        return False
+    # One function may both read a setting and change it.
+    return all(chance_of_an_effect(each.text, function) < LIKELY for each in rest if each.said.asks)
+
+
+def _request_behind(earlier: Sequence[Reading]) -> Sequence[Reading]:
+    """The turns since the model last did anything but ask for facts, or call the same functions."""
+    subjects = earlier[-1].subjects
+
+    def leaves_it_open(turn: Reading) -> bool:
+        asks = turn.form == "lacks" or (turn.form == "question" and asks_at_once(turn.reply))
+        return asks or subjects <= turn.subjects
+
+    return earlier[-1 - len(list(takewhile(leaves_it_open, reversed(earlier[:-1])))) :]
 
 
 def may_have_run(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
     """Of the call that ends `earlier`. The replies since are evidence too."""
-    is_harmless = changes_nothing(earlier) or cannot_run(earlier[-1]) or _only_answers(earlier)
-    return not is_harmless and not was_a_draft(earlier, later)
-
-
-def _only_answers(earlier: Sequence[Reading]) -> bool:
-    """As `factorial` does a question. A bare remark is none: "it's cold in here" may turn the heating up."""
-    functions = earlier[-1].subjects
-    if any(map(_names_an_action, functions)) or action_was_ordered(earlier):
-        return False
-    if all(map(_NAMES_A_FACT.search, functions)):
-        return not gives_an_instruction(earlier[0])
-    return only_inquires(earlier)
+    return not (changes_nothing(earlier) or cannot_run(earlier[-1]) or was_a_draft(earlier, later))
 
 
 def is_a_script_that_ran(earlier: Sequence[Reading]) -> bool:
     """Code that defines nothing, for a user who asked for no code, is how an agent acts."""
     is_a_script = not _DEFINES.search(earlier[-1].reply[: 2 * READ])
     return is_a_script and may_want_an_action(earlier)
-
-
-def _names_a_look_up(function: str) -> bool:
-    return bool(_LOOK_UP.search(function)) and not is_write(function)
-
-
-def _names_an_action(function: str) -> bool:
-    return is_named_for_a_write(function) or read(function.replace("_", " ") + " it").orders_an_action
-
-
-def _answers_an_inquiry(function: str, earlier: Sequence[Reading]) -> bool:
-    """As `tide_height` does "What is the tide?". Nobody spoke of the `hire` in `hire_plumber`."""
-    opening = earlier[0].said
-    is_asked_about = not opening.stems.isdisjoint(read(function.partition("_")[0]).stems)
-    if not is_asked_about or not inquires(opening) or gives_an_instruction(earlier[0]):
-        return False
-    return not _names_an_action(function) and not action_was_ordered(earlier)

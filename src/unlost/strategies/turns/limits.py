@@ -10,9 +10,10 @@ from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.actions import is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked, new_figures
-from unlost.strategies.turns.intents import gives_an_instruction, inquires, may_want_an_action
+from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires
+from unlost.strategies.turns.questions import asks_at_once
 from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, CODE, SQL_WRITE, asks_at_once
+from unlost.strategies.turns.replies import ATTEMPTS, CODE, SQL_WRITE
 
 Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
@@ -126,9 +127,9 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form not in ("figure", "question", "prose"):
         return False
     opening = earlier[0].said
-    if turn.form in ATTEMPTS and inquires(opening) and not any(map(gives_an_instruction, earlier)):
+    if turn.form in ATTEMPTS and only_inquires(earlier):
         return False  # the model has tried again since
-    if _only_asks(earlier) and not _is_a_bare_number(turn.said):
+    if form != "figure" and _only_asks(earlier[-1]) and not _is_a_bare_number(turn.said):
         return _moves_on(earlier, turn)
     if action_was_ordered(earlier) or (opening.asks_quantity and gives_an_instruction(earlier[0])):
         return True
@@ -160,15 +161,7 @@ def _is_a_bare_number(answer: Said) -> bool:
     return bool(answer.numbers) and len(answer.tokens) <= _BARE_ANSWER
 
 
-def _only_asks(earlier: Sequence[Reading]) -> bool:
-    if earlier[-1].form == "figure" or _YES_OR_NO.search(earlier[-1].reply[-_QUESTION_WITHIN:].lower()):
-        return False
-    reply = earlier[-1].reply[:1000].lower()
-    # A figure of its own before the question makes it an offer, which the user's words alone would lose.
-    stated = _LIST_MARK.sub("", reply.partition("?")[0]).rpartition(". ")[0]
-    if len(stated.split()) > _BARE_ANSWER and any(map(gives_an_instruction, earlier)):
-        return False  # more than "Of course", so it may say that the thing is done
-    if new_figures(earlier, stated):
-        return False
-    asks_first = count_questions(reply[:_QUESTION_WITHIN]) > 0 or reply.count("?") > 1
-    return asks_first and not _CLOSES.found_in(reply)
+def _only_asks(turn: Reading) -> bool:
+    """For facts. An offer or "Anything else?" after the question would be lost, or shows the request closed."""
+    reply = turn.reply[:1000].lower()
+    return asks_at_once(reply) and not (_YES_OR_NO.search(reply[-_QUESTION_WITHIN:]) or _CLOSES.found_in(reply))

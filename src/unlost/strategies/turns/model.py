@@ -1,12 +1,10 @@
 """The turn model: a linear classifier of what a turn does. `scripts/turns/train.py` writes its weights."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
-import msgspec
+from unlost.strategies.turns.linear import Linear, Weights, stored_weights
 
 
 class Odds(NamedTuple):
@@ -19,19 +17,11 @@ class Odds(NamedTuple):
 
 
 _KNOWN_WORDS = 0.3  # the share of a chat's words that the model must know; below it, it is not English
-_PLACES = range(len(Odds._fields))
-_BASE = 1 << 24  # a digit is in hundredths
-_ZERO = sum(_BASE // 2 * _BASE**place for place in _PLACES)  # half-way up, so that no digit turns negative
 
 
 class TurnModel:
-    """A feature's four weights are digits of one integer, so that a single exact sum adds them all."""
-
-    def __init__(self, weights: Mapping[str, Sequence[float]]) -> None:
-        self._weights = {
-            name: sum(round(100 * weight) * _BASE**place for place, weight in enumerate(row))
-            for name, row in weights.items()
-        }
+    def __init__(self, weights: Weights) -> None:
+        self._linear = Linear(weights)
         self._words = frozenset(name[2:] for name in weights if name.startswith("w "))
 
     def knows(self, tokens: Iterable[str]) -> bool:
@@ -39,14 +29,9 @@ class TurnModel:
         return sum(map(self._words.__contains__, words)) >= _KNOWN_WORDS * len(words)
 
     def odds(self, features: Iterable[str]) -> Odds:
-        packed = sum(filter(None, map(self._weights.get, features)), _ZERO)
-        scores = [packed // _BASE**place % _BASE for place in _PLACES]
-        top = max(scores)
-        powers = [math.exp((score - top) / 100) for score in scores]
-        total = sum(powers)
-        return Odds(*[power / total for power in powers])
+        return Odds(*self._linear.probabilities(features))
 
 
 @cache
 def trained() -> TurnModel:
-    return TurnModel(msgspec.json.decode(files(__package__).joinpath("weights.json").read_bytes()))
+    return TurnModel(stored_weights("moves"))

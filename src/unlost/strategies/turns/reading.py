@@ -10,7 +10,7 @@ from unlost.language import literals
 from unlost.language.numbers import AMOUNT_WORDS
 from unlost.language.words import words
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.calls import is_bare_call, values_of
+from unlost.strategies.turns.calls import functions_of, is_bare_call, values_of
 from unlost.strategies.turns.replies import Form, form_of, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
@@ -206,6 +206,10 @@ class Reading:
     @cached_property
     def values(self) -> frozenset[str]:
         return values_of(self.reply) if self.form == "call" else frozenset()
+
+    @cached_property
+    def functions(self) -> frozenset[str]:
+        return functions_of(self.reply) if self.form == "call" else frozenset()
 
     @cached_property
     def subjects(self) -> frozenset[str]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
+from unlost.strategies.turns.questions import only_asks
 
 Form = Literal[
     "program",
@@ -97,15 +98,6 @@ _WILL_NOT = Phrases(
     r"(?! [^.]{0,40}\b(?:solve|without knowing))",
     r"i (?:lack|do not have|don't have) (?:the )?(?:authori|permission)",
 )
-_CLAUSE = re.compile(r"\w(?:[^.!?\n]|\.(?=\w))*+\??")
-_PAUSE = re.compile(r"[,;] | [-–—] ")
-# There is no end to the ways of saying "done", so it is those of saying nothing yet that are listed.
-_COURTESY = re.compile(
-    r"^(?:sure|ok|okay|of course|certainly|absolutely|hello|hi|great|lovely|alright|got it|understood|i see"
-    r"|no problem|thanks|thank you|first)(?: \w+)?$"
-    r"|^(?:thanks? (?:you )?for|(?:that |it )?sounds|let's|let me|to|before|please|tell me)\b"
-    r"|\b(?:(?:to|i'll) (?:help|assist)|sorry|(?:i|we)(?:'ll| will)? (?:just )?need|i can)\b"
-)
 _UNANSWERABLE = Phrases(
     r"determin", r"calculat", r"answer", r"solv", r"without (?:more|knowing|additional|the|that|this)"
 )
@@ -130,7 +122,7 @@ def _form_of(reply: str) -> Form:
         return "command"
     work = _work_in(text)
     # The equals signs of a statement can make it look like a sum.
-    is_sql = work in ("query", "figure") or "```sql" in text or text.startswith(_WRITE_VERBS)
+    is_sql = work in ("query", "figure", "call") or "```sql" in text or text.startswith(_WRITE_VERBS)
     if (is_sql and SQL_WRITE.search(text)) or _STATEMENT.match(text):
         return "command"
     if declines(text):
@@ -145,15 +137,13 @@ def _form_of_words(text: str) -> Form:
     if _REFUSES.found_in(text):
         is_short_of_facts = (lacks or "information" in text) and _UNANSWERABLE.found_in(text)
         says_no_more = ". " not in text and _CANNOT_TELL.found_in(text)  # no warning or offer comes with it
-        return "lacks" if is_short_of_facts or says_no_more else "refusal"
-    if lacks:
+        return "lacks" if is_short_of_facts or says_no_more else "question" if only_asks(text) else "refusal"
+    if lacks or text == "[]":  # no call
         return "lacks"
-    if "?" in text[-200:] or text.startswith(("please ", "tell me")):
+    if "?" in text[-200:] or only_asks(text):
         return "question"
     if len(text) <= _SHORT and _is_a_number(text):
         return "figure"
-    if text == "[]":  # no call
-        return "lacks"
     return "label" if len(text.split(maxsplit=3)) <= 3 or text.startswith(("{", "[", "```json")) else "prose"
 
 
@@ -166,16 +156,6 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
 def declines(reply: str) -> bool:
     """Whether it will not help, rather than cannot work something out."""
     return _WILL_NOT.found_in(reply[:200].lower().replace("’", "'"))
-
-
-def asks_at_once(reply: str) -> bool:
-    """Whether nothing but courtesy comes before its question, or before it says what it lacks."""
-    for clause in _CLAUSE.findall(reply[:_EDGE].lower().replace("’", "'")):
-        if "?" in clause or _LACKS.found_in(clause) or _REFUSES.found_in(clause):
-            return True
-        if not all(map(_COURTESY.search, _PAUSE.split(clause))):
-            return False
-    return True
 
 
 def _is_a_number(text: str) -> bool:
