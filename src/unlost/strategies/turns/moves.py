@@ -26,6 +26,7 @@ _SURE_OF_A_GUESS = 0.85
 _SURE_OF_ANOTHER_GUESS = 0.6
 _NEW_CASE = 0.7
 _SAME = 0.7
+_SAME_LOOK_UP = 0.4
 _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain marks of one request
 
 _ORDINAL_BEFORE = {"second": "first", "third": "second", "fourth": "third", "fifth": "fourth"}
@@ -94,6 +95,9 @@ def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Ma
         return False
     says_the_same = said.asks and not _THE_SAME.isdisjoint(said.tokens)
     if (said.says_also or says_the_same) and is_one_look_up(earlier):
+        return True
+    is_a_piece = odds.replaces + odds.adds >= _SAME_LOOK_UP and "?" not in said.tokens
+    if is_a_piece and odds.new < _LIKELY and is_one_look_up(earlier):
         return True
     if odds.new >= _LIKELY or marks.since != "revises":
         return False
