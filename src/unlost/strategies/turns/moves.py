@@ -9,6 +9,7 @@ from unlost.strategies.turns.guesses import can_go, is_one_look_up, only_looks_u
 from unlost.strategies.turns.model import Odds, TurnModel, trained
 from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
+from unlost.strategies.turns.revisions import sequel
 
 Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
@@ -20,13 +21,14 @@ class Verdict(NamedTuple):
 
 
 # Probabilities, chosen by cross-validation: see `scripts/turns/validate.py`.
+_UNLIKELY = 0.2
 _LIKELY = 0.5
 _SURE = 0.9
 _SURE_OF_A_GUESS = 0.85
 _SURE_OF_ANOTHER_GUESS = 0.6
 _NEW_CASE = 0.7
 _SAME = 0.7
-_SAME_LOOK_UP = 0.4
+_SAME_IN_PIECES = 0.4
 _SAME_AFTER_AN_ATTEMPT = (0.8, 0.55, 0.3)  # with none, one or both of the plain marks of one request
 
 _ORDINAL_BEFORE = {"second": "first", "third": "second", "fourth": "third", "fifth": "fourth"}
@@ -96,9 +98,6 @@ def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Ma
     says_the_same = said.asks and not _THE_SAME.isdisjoint(said.tokens)
     if (said.says_also or says_the_same) and is_one_look_up(earlier):
         return True
-    is_a_piece = odds.replaces + odds.adds >= _SAME_LOOK_UP and "?" not in said.tokens
-    if is_a_piece and odds.new < _LIKELY and is_one_look_up(earlier):
-        return True
     if odds.new >= _LIKELY or marks.since != "revises":
         return False
     if said.asks:
@@ -106,6 +105,15 @@ def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Ma
         return is_tied and said.shape != "question" and only_looks_up(earlier)
     is_tied = said.shape == "fragment" or shares_a_word(earlier, said)
     return is_tied and said.has_a_value and said.opener != "it"
+
+
+def _is_one_more_piece(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
+    """Of a look-up or a query that has come in pieces so far. Even if the turn is an edit, to restate is safe."""
+    if odds.replaces + odds.adds < _SAME_IN_PIECES or "?" in said.tokens:
+        return False
+    if earlier[-1].form == "query":
+        return odds.new < _UNLIKELY and sequel(earlier) == sequel(earlier[:-1]) == "revises"
+    return odds.new < _LIKELY and is_one_look_up(earlier)
 
 
 def _is_on_another_matter(earlier: Sequence[Reading], turn: Reading, marks: Marks) -> bool:
@@ -124,7 +132,7 @@ def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks
     """For a turn that the model does not take for more of the same request."""
     if odds.reacts < _LIKELY and _is_another_case(odds, earlier, said):
         return Verdict("adds", False)
-    if _amends_a_call(odds, earlier, said, marks):
+    if _amends_a_call(odds, earlier, said, marks) or _is_one_more_piece(odds, earlier, said):
         return Verdict("adds", False)
     if odds.reacts >= _SURE:
         return Verdict("reacts", True)
