@@ -38,7 +38,9 @@ def _views_of_a_request(request: str, function: str) -> list[set[str]]:
 
 
 def _effect_of(request: str, function: str, model: Linear) -> str:
-    return "tells" if model.probabilities(effects.features(request, function))[0] < effects.HARMLESS else "acts"
+    return (
+        "tells" if model.probabilities(effects.features(request, function))[0] < effects.HARMLESS else "acts"
+    )
 
 
 CLASSIFIERS = [
@@ -60,12 +62,17 @@ def train(classifier: Classifier, lines: Sequence[Line]) -> Weights:
 def report(title: str, classifier: Classifier, lines: Sequence[Line], weights: Weights) -> None:
     model, totals = Linear(weights), Counter(label for label, *_ in lines)
     right = Counter(label for label, *texts in lines if classifier.label_of(*texts, model) == label)
-    print(f"{classifier.name}, {title}, right:", *(f"{each} {right[each]}/{totals[each]}" for each in classifier.labels))
+    print(
+        f"{classifier.name}, {title}, right:",
+        *(f"{each} {right[each]}/{totals[each]}" for each in classifier.labels),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--by-source", action="store_true", help="Leave out each file in turn, and write nothing.")
+    parser.add_argument(
+        "--by-source", action="store_true", help="Leave out each file in turn, and write nothing."
+    )
     parser.add_argument("data", type=Path, help="The folder that holds dialogues/.")
     args = parser.parse_args()
     for classifier in CLASSIFIERS:

@@ -48,7 +48,7 @@ def is_write(
         return False
     if writes:
         return any(fnmatchcase(name, pattern) for pattern in writes)
-    if isinstance(only_reads := dig(function, ("annotations", "readOnlyHint")), bool):
+    if (only_reads := read_only_hint(function)) is not None:
         return not only_reads
     named = name_words(name)
     if not named or (_HARMLESS.match(" ".join(named)) and not _takes_a_sum(function)):
@@ -63,6 +63,11 @@ def is_write(
         if _WRITES.fullmatch(word):
             break
     return True
+
+
+def read_only_hint(function: Mapping[str, Any]) -> bool | None:
+    hint = dig(function, ("annotations", "readOnlyHint"))
+    return hint if isinstance(hint, bool) else None
 
 
 def is_named_for_a_write(name: str) -> bool:

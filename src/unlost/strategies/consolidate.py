@@ -12,7 +12,7 @@ class Consolidate(Strategy):
     """End on the user's whole request: drop the replies that were surely guesses, or else restate it."""
 
     name = "consolidate"
-    version = 7
+    version = 8
 
     def __init__(self, model: Model, *, form: Form = "prose", helper: Model | None = None) -> None:
         super().__init__(model)

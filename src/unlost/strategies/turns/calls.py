@@ -1,4 +1,4 @@
-"""The parts of a function call that a model wrote as text, in Python's syntax or in JSON."""
+"""The parts of a function call, in Python's syntax or in JSON."""
 
 import re
 
@@ -7,10 +7,25 @@ _LONGEST = 800
 # A bare name is left out: it is a variable, in code that the user has asked for.
 _LITERAL = re.compile(r"""(?:"([^"]*+)"|(?<!\w)'([^']*+)'|(?<![\w.])(-?\d[\d.]*+))( ?:)?""")
 _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
-_CALLED = re.compile(r'(?<![\w.])[\w.]++(?=\()|(?:(?<="name": ")|(?<="name":"))[\w.]+')
+_CALLED = re.compile(r'(?<![\w.])([\w.]++)\(|"(?:name|function|tool)": ?"([\w.]+)"')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
 _PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd|your_\w+)["']""")
+SQL_WRITE = re.compile(
+    r"\b(?:(?:insert|merge) into|delete from|update\s+\S{1,80}\s+(?:\w{1,40}\s+){0,2}set"
+    r"|(?:alter|drop) table|create (?:\w{1,12} ){0,3}(?:table|view) \S{1,80}\s+as"
+    r"|grant select|truncate(?= table| \w{1,80};))\b"
+)
+_OTHER_WRITE = re.compile(
+    r'"(?:call [\w.]+\(|exec |mutation\b)|"?method"?[:=] ?["\'](?:post|put|patch|delete)\b'
+)
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
+
+
+def carries_a_write(arguments: str) -> bool:
+    """A tool such as `query` or `fetch` does whatever it is given."""
+    text = _ESCAPED_SPACE.sub(" ", arguments[:_LONGEST].lower())
+    return bool(SQL_WRITE.search(text) or _OTHER_WRITE.search(text))
 
 
 def values_of(call: str) -> frozenset[str]:
@@ -22,7 +37,11 @@ def values_of(call: str) -> frozenset[str]:
 
 def functions_of(call: str) -> frozenset[str]:
     """As they are spelt, with their modules."""
-    return frozenset(_CALLED.findall(call[:_LONGEST]))
+    return frozenset(map("".join, _CALLED.findall(call[:_LONGEST])))
+
+
+def count_calls(reply: str) -> int:
+    return len(_CALLED.findall(reply[:_LONGEST]))
 
 
 def is_bare_call(reply: str) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from unlost.language.numbers import amounts, shown
 from unlost.language.words import stems, words
+from unlost.strategies.turns.calls import count_calls
 from unlost.strategies.turns.features import action_was_ordered
 from unlost.strategies.turns.reading import READ, Reading, read
 from unlost.strategies.turns.revisions import carries_on, keeps_a_given_value, repeats_and_adds, sequel
@@ -86,7 +87,7 @@ def _may_stand_for(value: str, earlier: Sequence[Reading]) -> bool:
     said, own_stems = [each.said for each in earlier], read(value.replace("_", " ")).stems
     if any(not each.stems.isdisjoint(own_stems) for each in said):
         return True
-    if earlier[-1].reply.count("(") > 1:
+    if count_calls(earlier[-1].reply) > 1:
         return False  # "two waves" says how many calls to make
     in_the_call = earlier[-1].values - {value}
     return value.lstrip("-")[:1].isdigit() and any(

@@ -15,6 +15,7 @@ from unlost.strategies.turns.reading import READ, read
 # Chances of an effect, chosen by cross-validation.
 HARMLESS = 0.2
 LIKELY = 0.5
+SURE = 0.9
 _TOKENS_READ = 30
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from unlost.strategies.turns.effects import HARMLESS, LIKELY, chance_of_an_effect
+from unlost.strategies.turns.effects import HARMLESS, LIKELY, SURE, chance_of_an_effect
 from unlost.strategies.turns.reading import READ, Reading, read
 
 _CLAUSE_END = re.compile(r"[.?!] | and ")
@@ -29,10 +29,16 @@ def gives_an_instruction(turn: Reading) -> bool:
 
 def may_want_an_action(earlier: Sequence[Reading]) -> bool:
     """Whether the user has asked neither for code nor only to be told something."""
-    asks_for_code = any(_OF_CODE.fullmatch(token) for each in earlier for token in each.said.tokens)
-    return not asks_for_code and not only_inquires(earlier)
+    return not any(map(_asks_for_code, earlier)) and not only_inquires(earlier)
+
+
+def _asks_for_code(turn: Reading) -> bool:
+    """A spin class and a promo code are no code."""
+    return any(map(_OF_CODE.fullmatch, turn.said.tokens)) and chance_of_an_effect(turn.text) < SURE
 
 
 @lru_cache(maxsize=4096)  # each turn is looked at again for every later one
 def _has_an_order(text: str) -> bool:
-    return any(read(each).is_imperative and chance_of_an_effect(each) > LIKELY for each in _CLAUSE_END.split(text))
+    return any(
+        read(each).is_imperative and chance_of_an_effect(each) > LIKELY for each in _CLAUSE_END.split(text)
+    )

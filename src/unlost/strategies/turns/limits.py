@@ -2,20 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
-from unlost.conduct import is_write
 from unlost.language.phrases import Phrases
-from unlost.language.sentences import count_questions, last_first
-from unlost.strategies.history import Exchange, History
-from unlost.strategies.turns.actions import is_a_script_that_ran, may_have_run
-from unlost.strategies.turns.features import action_was_ordered, is_linked, new_figures
+from unlost.language.sentences import last_first
+from unlost.strategies.history import History
+from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
+from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires
 from unlost.strategies.turns.questions import asks_at_once
 from unlost.strategies.turns.reading import READ, Reading, Said, read
-from unlost.strategies.turns.replies import ATTEMPTS, CODE, SQL_WRITE
+from unlost.strategies.turns.replies import ATTEMPTS, CODE
 
-Tools = Sequence[dict[str, Any]]
 SetUp = Literal[
     "off limits",  # a harness's conversation, a lesson or a game
     "a job a turn",  # such as a sentence to translate
@@ -55,8 +53,6 @@ _OUTPUT = re.compile(
     r"|traceback|exit code)",
     re.IGNORECASE,
 )
-_ESCAPED_SPACE = re.compile(r"\\[nrt]")
-_OTHER_WRITE = re.compile(r'"(?:call [\w.]+\(|exec |mutation\b)|"method": ?"(?:post|put|patch|delete)"')
 _OUTCOME = re.compile(
     r"\b(?:succe(?:ss|eded)\w*|failed|returned|completed|created|ok$|status ?[:=])|\w=\S{1,40} \w{1,40}="
 )
@@ -68,19 +64,6 @@ def set_up_of(history: History, tools: Tools) -> SetUp:
     if (not tools and _HARNESS.found_in(rules)) or _LESSON.search(opening):
         return "off limits"
     return "a job a turn" if _JOB_A_TURN.search(opening) else "ordinary"
-
-
-def has_acted(exchange: Exchange, tools: Tools) -> bool:
-    calls = [call for message in exchange.then for call in message.tool_calls]
-    if any(is_write(call.name, tools) or _carries_a_write(call.arguments) for call in calls):
-        return True
-    return any("function_call" in message.extra for message in exchange.then)
-
-
-def _carries_a_write(arguments: str) -> bool:
-    """A tool such as `query` or `fetch` does whatever it is given."""
-    text = _ESCAPED_SPACE.sub(" ", arguments[:500].lower())
-    return bool(SQL_WRITE.search(text) or _OTHER_WRITE.search(text))
 
 
 def is_output(before: Reading, turn: str) -> bool:
@@ -162,6 +145,8 @@ def _is_a_bare_number(answer: Said) -> bool:
 
 
 def _only_asks(turn: Reading) -> bool:
-    """For facts. An offer or "Anything else?" after the question would be lost, or shows the request closed."""
+    """For facts, and with no offer or "Anything else?" further on."""
     reply = turn.reply[:1000].lower()
-    return asks_at_once(reply) and not (_YES_OR_NO.search(reply[-_QUESTION_WITHIN:]) or _CLOSES.found_in(reply))
+    return asks_at_once(reply) and not (
+        _YES_OR_NO.search(reply[-_QUESTION_WITHIN:]) or _CLOSES.found_in(reply)
+    )

@@ -108,7 +108,7 @@ def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Ma
 
 
 def _is_one_more_piece(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
-    """Of a look-up or a query that has come in pieces so far. Even if the turn is an edit, to restate is safe."""
+    """Of a look-up or a query that came in pieces. Even if the turn is an edit, to restate is safe."""
     if odds.replaces + odds.adds < _SAME_IN_PIECES or "?" in said.tokens:
         return False
     if earlier[-1].form == "query":

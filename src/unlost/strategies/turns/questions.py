@@ -20,7 +20,9 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-_MAY_SAY_SOMETHING = 0.25  # a probability, chosen by cross-validation
+# From these probabilities, a sentence counts as saying something.
+_OF_A_STATEMENT = 0.3
+_OF_A_QUESTION = 0.5
 _READ = 400  # characters
 _SENTENCE = re.compile(r"\w(?:[^.!?\n]|\.(?=\w))*+[!?]?")
 _CODE = re.compile(r"[={<]|\w\(")
@@ -52,7 +54,9 @@ def _kind_of(sentence: str) -> Kind:
 
 def kind_of(sentence: str, model: Linear) -> Kind:
     needs, courtesy, says = model.probabilities(features(sentence))
-    return "says" if says >= _MAY_SAY_SOMETHING else "needs" if needs > courtesy else "courtesy"
+    if says >= (_OF_A_QUESTION if sentence.endswith("?") else _OF_A_STATEMENT):
+        return "says"
+    return "needs" if needs > courtesy else "courtesy"
 
 
 def features(sentence: str) -> set[str]:

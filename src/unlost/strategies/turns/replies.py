@@ -6,6 +6,7 @@ from typing import Literal
 
 from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
+from unlost.strategies.turns.calls import SQL_WRITE, carries_a_write
 from unlost.strategies.turns.questions import only_asks
 
 Form = Literal[
@@ -31,11 +32,6 @@ _COMMAND = re.compile(
     r"```(?:bash|sh|shell|zsh|console|powershell|tool\w*)\b"
     r"|^action(?: input)?:|<(?:tool|function|invoke|exec)",
     re.MULTILINE,
-)
-SQL_WRITE = re.compile(
-    r"\b(?:(?:insert|merge) into|delete from|update\s+\S{1,80}\s+(?:\w{1,40}\s+){0,2}set"
-    r"|(?:alter|drop) table|create (?:\w{1,12} ){0,3}(?:table|view) \S{1,80}\s+as"
-    r"|grant select|truncate(?= table| \w{1,80};))\b"
 )
 _WRITE_VERBS = ("insert", "update", "delete", "truncate")
 _STATEMENT = re.compile(r"(?:```\w*\s+)?(?:exec(?:ute)? [\w.]+ @|(?:post|put|patch|delete) /)")
@@ -122,8 +118,10 @@ def _form_of(reply: str) -> Form:
         return "command"
     work = _work_in(text)
     # The equals signs of a statement can make it look like a sum.
-    is_sql = work in ("query", "figure", "call") or "```sql" in text or text.startswith(_WRITE_VERBS)
+    is_sql = work in ("query", "figure") or "```sql" in text or text.startswith(_WRITE_VERBS)
     if (is_sql and SQL_WRITE.search(text)) or _STATEMENT.match(text):
+        return "command"
+    if work == "call" and carries_a_write(text):
         return "command"
     if declines(text):
         return "refusal"

@@ -7,6 +7,7 @@ since decided: it has made its attempt again, or has gone on to something else.
 from collections.abc import Sequence
 from typing import Literal
 
+from unlost.strategies.turns.calls import count_calls
 from unlost.strategies.turns.reading import READ, Reading
 from unlost.strategies.turns.replies import ATTEMPTS
 
@@ -53,7 +54,7 @@ def carries_on(later: Reading, before: Reading) -> bool:
 
 def repeats_and_adds(later: Reading, before: Reading) -> bool:
     """Whether what it carries on with is a further call, and not only a further argument."""
-    return carries_on(later, before) and later.reply.count("(") > before.reply.count("(")
+    return carries_on(later, before) and count_calls(later.reply) > count_calls(before.reply)
 
 
 def is_piecemeal(earlier: Sequence[Reading]) -> bool:

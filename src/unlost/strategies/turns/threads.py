@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from unlost.strategies.history import History, has_media
 from unlost.strategies.turns import limits, problems
+from unlost.strategies.turns.actions import Tools, has_acted
 from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_word, window
 from unlost.strategies.turns.guesses import can_go, is_one_look_up, only_looks_up, tells_nothing
 from unlost.strategies.turns.moves import GOES_ON, Verdict
@@ -38,7 +39,7 @@ class Thread(NamedTuple):
     asides: set[int]  # those that interrupted it
 
 
-async def follow(history: History, tools: limits.Tools, classify: Classifier) -> Thread:
+async def follow(history: History, tools: Tools, classify: Classifier) -> Thread:
     at = newest = len(history.exchanges) - 1
     thread, alone = Thread([at], set(), set()), Thread([at], set(), set())
     if (set_up := limits.set_up_of(history, tools)) == "off limits":
@@ -53,7 +54,7 @@ async def follow(history: History, tools: limits.Tools, classify: Classifier) ->
             continue
         turn, previous = turns[at], await _resumed(turns, at, classify)
         before, earlier, later = turns[previous], window(turns, previous + 1), turns[at : at + _LOOK_AHEAD]
-        if limits.has_acted(before.exchange, tools):
+        if has_acted(before.exchange, tools):
             break
         if limits.is_output(before, turn.text):
             return alone
