@@ -1,29 +1,27 @@
 """Whether a call or a script may have done something.
 
-If it was written as text, no result shows it, and a value that the user did not give proves nothing: real calls
-are full of accounts, currencies and defaults. So the call of an action counts as run until the chat shows that
-it was a draft.
+If it was written as text, no result shows it. A value that the user did not give proves nothing: real calls
+are full of accounts, currencies and defaults. So the call of an action counts as run until the chat shows
+that it was a draft.
 """
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 from unlost.chat import ToolCall
 from unlost.conduct.tools import function_of, is_write, read_only_hint
 from unlost.strategies.history import Exchange
-from unlost.strategies.turns.calls import carries_a_write
+from unlost.strategies.turns.calls import LONGEST, carries_a_write
 from unlost.strategies.turns.drafts import was_a_draft
-from unlost.strategies.turns.effects import HARMLESS, LIKELY, SURE, chance_of_an_effect
+from unlost.strategies.turns.effects import LIKELY, SURE, SURELY_HARMLESS, chance_of_an_effect
 from unlost.strategies.turns.features import action_was_ordered, cannot_run
-from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action
+from unlost.strategies.turns.intents import gives_an_instruction, is_an_inquiry, may_want_an_action
 from unlost.strategies.turns.questions import asks_at_once
 from unlost.strategies.turns.reading import READ, Reading
 
 Tools = Sequence[dict[str, Any]]
 
-_NAME_DECIDES = 0.05  # a doubt below this
 _DEFINES = re.compile(r"\b(?:def|function|class|func|fn|sub|proc|module) \w+ ?[(:{<]")
 
 
@@ -46,31 +44,36 @@ def _is_a_write(call: ToolCall, request: str, tools: Tools) -> bool:
 
 def changes_nothing(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply is a call, and of look-ups and calculations alone."""
-    functions = earlier[-1].functions
-    return bool(functions) and all(_is_harmless(name, earlier) for name in functions)
+    call = earlier[-1]
+    if not call.functions or len(call.reply) > LONGEST:  # what was not read may be anything
+        return False
+    request = _request_behind(earlier)
+    return all(_is_harmless(name, request) for name in call.functions)
 
 
-def _is_harmless(function: str, earlier: Sequence[Reading]) -> bool:
+def _is_harmless(function: str, request: Sequence[Reading]) -> bool:
     by_name = chance_of_an_effect(function=function)
-    if min(by_name, 1 - by_name) < _NAME_DECIDES:
-        return by_name < LIKELY
-    opening, *rest = request = _request_behind(earlier)
-    if action_was_ordered(request) or chance_of_an_effect(opening.text, function) >= HARMLESS:
+    if by_name < SURELY_HARMLESS and not is_write(function):
+        return True  # whatever the user is after in the end
+    opening, *rest = request
+    # Only a question can clear a name that sounds like an action.
+    if by_name > (SURE if opening.said.is_a_question else LIKELY) or action_was_ordered(request):
         return False
     # One function may both read a setting and change it.
-    requests = [each.text for each in rest if each.said.asks or gives_an_instruction(each)]
-    return all(chance_of_an_effect(text, function) < LIKELY for text in requests)
+    later = [each.text for each in rest if each.said.asks or gives_an_instruction(each)]
+    return is_an_inquiry(opening, function) and all(
+        chance_of_an_effect(text, function) < LIKELY for text in later
+    )
 
 
 def _request_behind(earlier: Sequence[Reading]) -> Sequence[Reading]:
     """The turns since the model last did anything but ask for facts, or call the same functions."""
-    subjects = earlier[-1].subjects
-
-    def leaves_it_open(turn: Reading) -> bool:
-        asks = turn.form == "lacks" or (turn.form == "question" and asks_at_once(turn.reply))
-        return asks or subjects <= turn.subjects
-
-    return earlier[-1 - len(list(takewhile(leaves_it_open, reversed(earlier[:-1])))) :]
+    for start in range(len(earlier) - 1, 0, -1):
+        before = earlier[start - 1]
+        asks = before.form == "lacks" or (before.form == "question" and asks_at_once(before.reply))
+        if not asks and not earlier[-1].functions <= before.functions:
+            return earlier[start:]
+    return earlier
 
 
 def may_have_run(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 _OPENING = 400  # characters, as is the next
-_LONGEST = 800
+LONGEST = 800
 # A bare name is left out: it is a variable, in code that the user has asked for.
 _LITERAL = re.compile(r"""(?:"([^"]*+)"|(?<!\w)'([^']*+)'|(?<![\w.])(-?\d[\d.]*+))( ?:)?""")
 _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")')
@@ -17,36 +17,36 @@ SQL_WRITE = re.compile(
     r"|grant select|truncate(?= table| \w{1,80};))\b"
 )
 _OTHER_WRITE = re.compile(
-    r'"(?:call [\w.]+\(|exec |mutation\b)|"?method"?[:=] ?["\'](?:post|put|patch|delete)\b'
+    r'"(?:call [\w.]+\(|exec |mutation\b)|"?method"?[:=] ?["\'](?:post|put|patch|delete)["\']'
 )
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 
 
 def carries_a_write(arguments: str) -> bool:
     """A tool such as `query` or `fetch` does whatever it is given."""
-    text = _ESCAPED_SPACE.sub(" ", arguments[:_LONGEST].lower())
+    text = _ESCAPED_SPACE.sub(" ", arguments[:LONGEST].lower())
     return bool(SQL_WRITE.search(text) or _OTHER_WRITE.search(text))
 
 
 def values_of(call: str) -> frozenset[str]:
     """Each string and number in whole, in lower case. Keys are left out."""
-    text = _FUNCTION_NAME.sub("", call[:_LONGEST].lower())
+    text = _FUNCTION_NAME.sub("", call[:LONGEST].lower())
     text = text.replace('\\"', '"').replace('"{', "{").replace('}"', "}")  # arguments as a string of JSON
     return frozenset("".join(value) for *value, is_a_key in _LITERAL.findall(text) if not is_a_key) - {""}
 
 
 def functions_of(call: str) -> frozenset[str]:
     """As they are spelt, with their modules."""
-    return frozenset(map("".join, _CALLED.findall(call[:_LONGEST])))
+    return frozenset(map("".join, _CALLED.findall(call[:LONGEST])))
 
 
 def count_calls(reply: str) -> int:
-    return len(_CALLED.findall(reply[:_LONGEST]))
+    return len(_CALLED.findall(reply[:LONGEST]))
 
 
 def is_bare_call(reply: str) -> bool:
     """Whether it holds calls and no other words."""
-    return len(reply) <= _LONGEST and bool(_BARE_CALLS.fullmatch(reply))
+    return len(reply) <= LONGEST and bool(_BARE_CALLS.fullmatch(reply))
 
 
 def has_a_blank(call: str) -> bool:

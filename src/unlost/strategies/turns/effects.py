@@ -13,15 +13,17 @@ from unlost.strategies.turns.linear import stored
 from unlost.strategies.turns.reading import READ, read
 
 # Chances of an effect, chosen by cross-validation.
+SURELY_HARMLESS = 0.05
 HARMLESS = 0.2
 LIKELY = 0.5
 SURE = 0.9
 _TOKENS_READ = 30
+_LONGEST_NAME = 100
 
 
 def chance_of_an_effect(request: str = "", function: str = "") -> float:
     """Either can be judged without the other."""
-    return _chance_of_an_effect(request[:READ], function)
+    return _chance_of_an_effect(request[:READ], function[-_LONGEST_NAME:])
 
 
 @lru_cache(maxsize=4096)  # each request brings the earlier turns again

@@ -46,7 +46,7 @@ def features(earlier: Sequence[Reading], said: Said, marks: Marks) -> set[str]:
     attempts = _share(sum([each in ATTEMPTS for each in forms]), len(forms))
     told = _share(sum([each.shape in ("statement", "fragment") for each in before[1:]]), len(before) - 1)
     goes_on = said.goes_on
-    whole = bool(said.numbers) and shape in ("quantity", "question")
+    whole = bool(said.numbers) and said.is_a_question
     linked, unfinished, since = marks
     asks, tried = said.asks, form in ATTEMPTS
     return {

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from unlost.strategies.turns.effects import HARMLESS, LIKELY, SURE, chance_of_an_effect
+from unlost.conduct.tools import is_write
+from unlost.strategies.turns.effects import HARMLESS, LIKELY, SURE, SURELY_HARMLESS, chance_of_an_effect
 from unlost.strategies.turns.reading import READ, Reading, read
 
 _CLAUSE_END = re.compile(r"[.?!] | and ")
@@ -19,7 +20,13 @@ def only_inquires(earlier: Sequence[Reading]) -> bool:
     requests = [earlier[0], *[each for each in earlier[1:] if each.said.asks]]
     if any(map(gives_an_instruction, earlier)):
         return False
-    return any(chance_of_an_effect(each.text) < HARMLESS for each in requests)
+    return any(map(is_an_inquiry, requests))
+
+
+def is_an_inquiry(turn: Reading, function: str = "") -> bool:
+    """An imperative needs more certainty: "Convert these" may be a sum, or may change a folder of files."""
+    needed = SURELY_HARMLESS if turn.said.is_imperative and is_write(turn.said.opener) else HARMLESS
+    return chance_of_an_effect(turn.text, function) < needed
 
 
 def gives_an_instruction(turn: Reading) -> bool:

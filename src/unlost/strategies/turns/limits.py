@@ -1,4 +1,4 @@
-"""Where a request ends, and what must not be asked again. No classifier can lift these limits."""
+"""Where a request ends, and what must not be asked again. No verdict on a turn can lift these limits."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from unlost.strategies.history import History
 from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires
-from unlost.strategies.turns.questions import asks_at_once
+from unlost.strategies.turns.questions import asks_at_once, only_asks
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
 
@@ -30,7 +30,6 @@ _YES_OR_NO = re.compile(
     r"(?:^|[.!:,;] )(?:would you like|do you want|shall i|should i|want me to)"
     rf"[^.?]{{0,{_QUESTION_WITHIN}}}\?\s*$"
 )
-_LIST_MARK = re.compile(r"^\d+\. ", re.MULTILINE)
 _BARE = 80  # characters of a reply that is nothing but its answer
 # The user's messages are what the assistant's commands gave, or those commands have run.
 _HARNESS = Phrases(
@@ -112,7 +111,7 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     opening = earlier[0].said
     if turn.form in ATTEMPTS and only_inquires(earlier):
         return False  # the model has tried again since
-    if form != "figure" and _only_asks(earlier[-1]) and not _is_a_bare_number(turn.said):
+    if form != "figure" and _awaits_facts(earlier[-1]) and not _is_a_bare_number(turn.said):
         return _moves_on(earlier, turn)
     if action_was_ordered(earlier) or (opening.asks_quantity and gives_an_instruction(earlier[0])):
         return True
@@ -123,9 +122,10 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
 
 def _may_have_said_done(earlier: Sequence[Reading]) -> bool:
     """As in "You're in! Any allergies?". Where the model has been writing attempts, it does not act."""
-    if any(each.form in CODE for each in earlier) or asks_at_once(earlier[-1].reply):
+    if any(each.form in CODE for each in earlier):
         return False
-    return may_want_an_action(earlier)
+    leaves_it_open = only_asks if action_was_ordered(earlier) else asks_at_once
+    return not leaves_it_open(earlier[-1].reply) and may_want_an_action(earlier)
 
 
 def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -144,8 +144,8 @@ def _is_a_bare_number(answer: Said) -> bool:
     return bool(answer.numbers) and len(answer.tokens) <= _BARE_ANSWER
 
 
-def _only_asks(turn: Reading) -> bool:
-    """For facts, and with no offer or "Anything else?" further on."""
+def _awaits_facts(turn: Reading) -> bool:
+    """Whether it asks at once, with no offer or "Anything else?" further on."""
     reply = turn.reply[:1000].lower()
     return asks_at_once(reply) and not (
         _YES_OR_NO.search(reply[-_QUESTION_WITHIN:]) or _CLOSES.found_in(reply)

@@ -24,7 +24,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 _OF_A_STATEMENT = 0.3
 _OF_A_QUESTION = 0.5
 _READ = 400  # characters
-_SENTENCE = re.compile(r"\w(?:[^.!?\n]|\.(?=\w))*+[!?]?")
+_SENTENCE = re.compile(r"\w(?:[^.!?。！？\n]|\.(?=\w))*+[!?]?")
 _CODE = re.compile(r"[={<]|\w\(")
 _TOKEN = re.compile(r"[^\W\d_]+(?:'[a-z]+)?|\d+|[?!:]")
 

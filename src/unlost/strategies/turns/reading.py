@@ -100,9 +100,13 @@ class Said(NamedTuple):
         return self.opener in _DEPENDENT
 
     @property
+    def is_a_question(self) -> bool:
+        return self.shape in ("quantity", "question")
+
+    @property
     def is_imperative(self) -> bool:
         """No list holds every verb, but its object gives one away: "dim the lights", "wake me"."""
-        if self.shape in ("quantity", "question") or self.opener in _NO_VERBS or "'" in self.opener:
+        if self.is_a_question or self.opener in _NO_VERBS or "'" in self.opener:
             return False
         has_an_object = any(a == self.opener and b in _OBJECTS for a, b in pairwise(self.tokens))
         return has_an_object or self.opener in _COMMANDS

@@ -135,7 +135,7 @@ def _form_of_words(text: str) -> Form:
     if _REFUSES.found_in(text):
         is_short_of_facts = (lacks or "information" in text) and _UNANSWERABLE.found_in(text)
         says_no_more = ". " not in text and _CANNOT_TELL.found_in(text)  # no warning or offer comes with it
-        return "lacks" if is_short_of_facts or says_no_more else "question" if only_asks(text) else "refusal"
+        return "lacks" if is_short_of_facts or says_no_more else "refusal"
     if lacks or text == "[]":  # no call
         return "lacks"
     if "?" in text[-200:] or only_asks(text):
