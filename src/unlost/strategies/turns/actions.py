@@ -7,6 +7,7 @@ that it was a draft.
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from unlost.chat import ToolCall
@@ -15,8 +16,13 @@ from unlost.strategies.history import Exchange
 from unlost.strategies.turns.calls import LONGEST, carries_a_write
 from unlost.strategies.turns.drafts import was_a_draft
 from unlost.strategies.turns.effects import LIKELY, SURE, SURELY_HARMLESS, chance_of_an_effect
-from unlost.strategies.turns.features import action_was_ordered, cannot_run
-from unlost.strategies.turns.intents import gives_an_instruction, is_an_inquiry, may_want_an_action
+from unlost.strategies.turns.features import cannot_run
+from unlost.strategies.turns.intents import (
+    gives_an_instruction,
+    is_an_inquiry,
+    is_worded_as_an_inquiry,
+    may_want_an_action,
+)
 from unlost.strategies.turns.questions import asks_at_once
 from unlost.strategies.turns.reading import READ, Reading
 
@@ -55,15 +61,21 @@ def _is_harmless(function: str, request: Sequence[Reading]) -> bool:
     by_name = chance_of_an_effect(function=function)
     if by_name < SURELY_HARMLESS and not is_write(function):
         return True  # whatever the user is after in the end
-    opening, *rest = request
-    # Only a question can clear a name that sounds like an action.
-    if by_name > (SURE if opening.said.is_a_question else LIKELY) or action_was_ordered(request):
+    opening = request[0]
+    # Only a user who asks to be told something can clear a name that sounds like an action.
+    if by_name > (SURE if is_worded_as_an_inquiry(opening.said) else LIKELY):
         return False
-    # One function may both read a setting and change it.
-    later = [each.text for each in rest if each.said.asks or gives_an_instruction(each)]
-    return is_an_inquiry(opening, function) and all(
-        chance_of_an_effect(text, function) < LIKELY for text in later
-    )
+    if opening.said.orders_an_action or not is_an_inquiry(opening, function):
+        return False
+    return not any(_turns_to_an_action(turn, before, function) for before, turn in pairwise(request))
+
+
+def _turns_to_an_action(turn: Reading, before: Reading, function: str) -> bool:
+    """One function may both read a setting and change it. To change it takes an argument that it lacked."""
+    if not (turn.said.asks or gives_an_instruction(turn)):
+        return False
+    has_more = function not in before.functions or len(turn.values) > len(before.values)
+    return has_more and chance_of_an_effect(turn.text, function) > LIKELY
 
 
 def _request_behind(earlier: Sequence[Reading]) -> Sequence[Reading]:

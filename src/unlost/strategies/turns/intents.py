@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from unlost.conduct.tools import is_write
 from unlost.strategies.turns.effects import HARMLESS, LIKELY, SURE, SURELY_HARMLESS, chance_of_an_effect
-from unlost.strategies.turns.reading import READ, Reading, read
+from unlost.strategies.turns.reading import READ, Reading, Said, read
 
 _CLAUSE_END = re.compile(r"[.?!] | and ")
 _OF_CODE = re.compile(
@@ -25,8 +25,13 @@ def only_inquires(earlier: Sequence[Reading]) -> bool:
 
 def is_an_inquiry(turn: Reading, function: str = "") -> bool:
     """An imperative needs more certainty: "Convert these" may be a sum, or may change a folder of files."""
-    needed = SURELY_HARMLESS if turn.said.is_imperative and is_write(turn.said.opener) else HARMLESS
-    return chance_of_an_effect(turn.text, function) < needed
+    is_a_command = turn.said.is_imperative and not is_worded_as_an_inquiry(turn.said)
+    is_in_doubt = is_a_command and not (function and chance_of_an_effect(function=function) < HARMLESS)
+    return chance_of_an_effect(turn.text, function) < (SURELY_HARMLESS if is_in_doubt else HARMLESS)
+
+
+def is_worded_as_an_inquiry(said: Said) -> bool:
+    return said.is_a_question or not is_write(said.opener or "do")
 
 
 def gives_an_instruction(turn: Reading) -> bool:

@@ -107,7 +107,7 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
     if form in ("question", "lacks") and _may_have_said_done(earlier):
         return True
     if form not in ("figure", "question", "prose"):
-        return False
+        return form == "lacks" and _answers_in_prose(earlier, turn)
     opening = earlier[0].said
     if turn.form in ATTEMPTS and only_inquires(earlier):
         return False  # the model has tried again since
@@ -126,6 +126,15 @@ def _may_have_said_done(earlier: Sequence[Reading]) -> bool:
         return False
     leaves_it_open = only_asks if action_was_ordered(earlier) else asks_at_once
     return not leaves_it_open(earlier[-1].reply) and may_want_an_action(earlier)
+
+
+def _answers_in_prose(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """A reply that says its piece, and only then that it would need more facts, is no failed attempt."""
+    has_a_solution = any(
+        each.form in (*CODE, "figure") or each.said.asks_quantity for each in (*earlier, turn)
+    )
+    reply = earlier[-1].reply
+    return not has_a_solution and len(reply) > _QUESTION_WITHIN and not asks_at_once(reply)
 
 
 def _moves_on(earlier: Sequence[Reading], turn: Reading) -> bool:
