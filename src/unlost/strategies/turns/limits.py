@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from unlost.language.phrases import Phrases
-from unlost.language.sentences import last_first
+from unlost.language.sentences import count_questions, last_first
 from unlost.strategies.history import History
 from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
@@ -154,8 +154,8 @@ def _is_a_bare_number(answer: Said) -> bool:
 
 
 def _awaits_facts(turn: Reading) -> bool:
-    """Whether it asks at once, with no offer or "Anything else?" further on."""
+    """Whether it asks at once, with no offer further on. "I have no details of that" asks nothing."""
     reply = turn.reply[:1000].lower()
-    return asks_at_once(reply) and not (
-        _YES_OR_NO.search(reply[-_QUESTION_WITHIN:]) or _CLOSES.found_in(reply)
-    )
+    if _YES_OR_NO.search(reply[-_QUESTION_WITHIN:]) or _CLOSES.found_in(reply):
+        return False
+    return count_questions(reply) > 0 and asks_at_once(reply)
