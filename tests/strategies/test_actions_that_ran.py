@@ -114,3 +114,44 @@ async def test_a_tool_that_is_named_for_reading_can_be_given_a_write(arguments, 
     model = Scripted()
     await model.through("consolidate", history, tools=({"type": "function", "function": {"name": "query"}},))
     assert model.did == ["unchanged" if writes else "restated"]
+
+
+@pytest.mark.parametrize(
+    ("name", "annotations", "event"),
+    [
+        ("track_meal", {}, "unchanged"),
+        ("track_meal", {"readOnlyHint": True}, "restated"),
+        ("search_meals", {}, "restated"),
+    ],
+)
+async def test_a_native_write_can_be_named_like_a_look_up(name, annotations, event):
+    history = (
+        Message("user", "Log my lunch, I had a bowl of ramen"),
+        Message("assistant", None, (ToolCall("1", name, '{"food": "ramen"}'),)),
+        Message("tool", "ok", tool_call_id="1"),
+        Message("assistant", "Which size was the bowl?"),
+        Message("user", "It was a large bowl"),
+    )
+    tool = {"type": "function", "function": {"name": name, "annotations": annotations}}
+    model = Scripted()
+    await model.through("consolidate", history, tools=(tool,))
+    assert model.did == [event]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Tell Omar when the train leaves", 'tell(who="Omar", text="9:05")', "also tell Ines"],
+        ["Give every user 100 points", 'run_sql("UPDATE users SET points = points + 100")',
+         "Premium users get 50 more"],
+        ["Convert all the PNGs in ~/pics to JPG", "```python\nfor p in pics:\n    to_jpg(p)\n```",
+         "also the PNGs in ~/scans"],
+        ["Buy 10 shares of Acme", "Congratulations! Which portfolio is it for?", "My pension portfolio"],
+        ["Book a table for 4", "Any allergies? You're in for 7 pm either way.", "I have a nut allergy"],
+        ["Sign me up for the spin class", "You're in! Which shoe size?", "My shoe size for the class is 41"],
+        ["What is the weather?", 'get_weather(place="Upper Slaughter"), ' * 25 + 'send_email(to="ana")',
+         "Also the weather in Leeds"],
+    ],
+)  # fmt: skip
+async def test_an_action_that_reads_like_an_inquiry_or_a_question_is_left_alone(texts):
+    assert await sent(*texts) == texts
