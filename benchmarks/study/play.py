@@ -17,6 +17,8 @@ MODELS = {
 FOR_AGENTS = "consolidate+guard"
 MAX_TOKENS = {"actions": 100, "database": 100, "math": 300}
 HOW = {"repeats": 1, "temperature": 0, "timeout": 3600}
+# SmolLM3 can think, so it gets the limit of a reasoning model. Here it does not think, and may loop.
+FOR_SMOLLM3 = {"reasoning_max_tokens": 300}
 
 Options = dict[str, Any]
 
@@ -88,8 +90,9 @@ def main() -> None:
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
     warnings.filterwarnings("ignore", "nothing new was played")
+    how = HOW | (FOR_SMOLLM3 if args.model == "smollm3" else {})
     for options in stages[args.stage](args):
-        unlost.run(options.pop("data"), model=MODELS[args.model], seed=args.seed, **HOW | options)
+        unlost.run(options.pop("data"), model=MODELS[args.model], seed=args.seed, **how | options)
         print(f"Played {options['out']}", flush=True)
 
 
