@@ -11,7 +11,8 @@ from unlost.learn.training import export_training
 @pytest.fixture
 def exported(serve, sums, tmp_path):
     def go(script, form, dataset=sums, **options):
-        unlost.run(dataset, model=serve(script).spec(), out=tmp_path / "run", **{"repeats": 1} | options)
+        how = {"repeats": 1, "concurrency": 1}  # examples come in the order that conversations end
+        unlost.run(dataset, model=serve(script).spec(), out=tmp_path / "run", **how | options)
         written = export_training(tmp_path / "run", form, tmp_path / "out")
         return [json.loads(line) for line in (tmp_path / "out").read_text().splitlines()], written
 
