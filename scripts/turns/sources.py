@@ -52,16 +52,16 @@ def conversations(data: Path) -> Iterator[Conversation]:
             yield Conversation(name, group, exchanges, moves)
 
 
-def sentences(data: Path) -> Iterator[list[str]]:
+def sentences(data: Path) -> Iterator[tuple[str, str]]:
     """Sentences of replies by others, each after its label."""
     for record in _records(data / "dialogues/sgd-text.jsonl"):
         for reply, acts in zip(_replies(record), record["reply_acts"], strict=False):
             if len(sentences_of(reply)) == 1:
-                yield ["needs" if acts == ["REQUEST"] else "says", reply]
+                yield "needs" if acts == ["REQUEST"] else "says", reply
     for record in _records(data / "dialogues/rephrased-gpt4omini.jsonl"):
         if "BFCL" in record["id"] and is_for_training(_item_of(record)):
             pleas = [reply for reply in _replies(record) if form_of(reply) == "lacks"]
-            yield from (["needs", each] for reply in pleas for each in sentences_of(reply))
+            yield from (("needs", each) for reply in pleas for each in sentences_of(reply))
 
 
 def _replies(record: dict) -> list[str]:

@@ -21,7 +21,7 @@ from unlost.strategies.turns.linear import Linear, Weights
 
 FEWEST_USES = 2
 SMALLEST_WEIGHT = 0.05
-Line = list[str]
+Line = Sequence[str]
 
 
 class Classifier(NamedTuple):
@@ -80,7 +80,7 @@ def main() -> None:
         files = {path.stem: list(map(json.loads, path.read_text("utf-8").splitlines())) for path in paths}
         held_out = files.pop("held_out")
         if classifier.name == "sentences":
-            files["public"] = list(map(list, dict.fromkeys(map(tuple, sentences(args.data)))))
+            files["public"] = list(dict.fromkeys(sentences(args.data)))
         for left_out in files if args.by_source else ["held_out"]:
             weights = train(classifier, [line for name in files if name != left_out for line in files[name]])
             report(left_out, classifier, files.get(left_out, held_out), weights)

@@ -12,7 +12,7 @@ from unlost.language.words import name_words, stem
 from unlost.strategies.turns.linear import stored
 from unlost.strategies.turns.reading import READ, read
 
-# Chances of an effect, chosen by cross-validation.
+# Chances of an effect, chosen on model-written chats that are not held out.
 SURELY_HARMLESS = 0.05
 HARMLESS = 0.2
 LIKELY = 0.5

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from unlost.strategies.turns.calls import has_a_blank, has_a_placeholder
-from unlost.strategies.turns.reading import READ, Reading, Said, read
+from unlost.strategies.turns.reading import READ, Reading, Said
 from unlost.strategies.turns.replies import ATTEMPTS
 from unlost.strategies.turns.revisions import Sequel, sequel
 
@@ -104,11 +104,6 @@ def cannot_run(call: Reading) -> bool:
 
 def action_was_ordered(earlier: Sequence[Reading]) -> bool:
     return any(each.said.orders_an_action for each in earlier)
-
-
-def new_figures(earlier: Sequence[Reading], reply: str) -> frozenset[str]:
-    """Those of a reply that the user did not give."""
-    return read(reply).numbers.difference(*[each.said.numbers for each in earlier])
 
 
 def shares_a_word(earlier: Sequence[Reading], said: Said) -> bool:

@@ -7,8 +7,8 @@ from itertools import pairwise
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.turns.actions import changes_nothing
-from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished, new_figures
-from unlost.strategies.turns.reading import READ, Reading, Said
+from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished
+from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import form_of
 from unlost.strategies.turns.revisions import is_piecemeal, repeats_and_adds
 
@@ -52,7 +52,8 @@ def _tells_a_figure(earlier: Sequence[Reading]) -> bool:
     reply = earlier[-1].reply
     if len(reply) > _SHORT or _ASSUMES.found_in(reply.lower()):
         return False
-    return any(len(number) > 1 for number in new_figures(earlier, reply))
+    new_figures = read(reply).numbers.difference(*[each.said.numbers for each in earlier])
+    return any(len(number) > 1 for number in new_figures)
 
 
 def _is_premature(earlier: Sequence[Reading]) -> bool:

@@ -20,7 +20,7 @@ class Verdict(NamedTuple):
     sure: bool
 
 
-# Probabilities, chosen by cross-validation: see `scripts/turns/validate.py`.
+# Probabilities, chosen on the training chats: see `scripts/turns/validate.py`.
 _UNLIKELY = 0.2
 _LIKELY = 0.5
 _SURE = 0.9
@@ -107,12 +107,12 @@ def _amends_a_call(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Ma
     return is_tied and said.has_a_value and said.opener != "it"
 
 
-def _is_one_more_piece(odds: Odds, earlier: Sequence[Reading], said: Said) -> bool:
+def _is_one_more_piece(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks) -> bool:
     """Of a look-up or a query that came in pieces. Even if the turn is an edit, to restate is safe."""
     if odds.replaces + odds.adds < _SAME_IN_PIECES or "?" in said.tokens:
         return False
     if earlier[-1].form == "query":
-        return odds.new < _UNLIKELY and sequel(earlier) == sequel(earlier[:-1]) == "revises"
+        return odds.new < _UNLIKELY and marks.since == sequel(earlier[:-1]) == "revises"
     return odds.new < _LIKELY and is_one_look_up(earlier)
 
 
@@ -132,7 +132,7 @@ def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks
     """For a turn that the model does not take for more of the same request."""
     if odds.reacts < _LIKELY and _is_another_case(odds, earlier, said):
         return Verdict("adds", False)
-    if _amends_a_call(odds, earlier, said, marks) or _is_one_more_piece(odds, earlier, said):
+    if _amends_a_call(odds, earlier, said, marks) or _is_one_more_piece(odds, earlier, said, marks):
         return Verdict("adds", False)
     if odds.reacts >= _SURE:
         return Verdict("reacts", True)
