@@ -6,6 +6,7 @@ import json
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 
 import unlost
@@ -15,6 +16,7 @@ HELD_OUT = ["mteval-classify", "mtrag", "sgd-tools", "oasst", "tau-airline", "re
 TRAINED_ON = ["sgd-text", "mtbench101", "sparc"]
 # Model-written and model-labelled. Do not read them to fix a fault, or they stop being a test.
 OWN = Path(__file__).with_name("chats")
+ROLES = ("user", "assistant")
 
 
 class Recorder:
@@ -34,6 +36,23 @@ def requests_in(record: dict) -> Iterator[tuple[tuple[Message, ...], str | None]
         yield messages[:end], label
 
 
+def chats_in(record: dict) -> list[dict]:
+    """A record may be a chat that ends on a draft, with several next turns to try."""
+    if "chat" not in record:
+        return [record]
+    earlier = [{"role": role, "content": text} for role, text in zip(cycle(ROLES), record["chat"])]
+    unlabelled = [None] * (len(earlier) // 2)
+    return [
+        {
+            "messages": [*earlier, {"role": "user", "content": text}],
+            "turns": [*unlabelled, label],
+            "last_only": True,
+        }
+        for kind, label in (("leans", "needs"), ("alone", "adds"))
+        for text in record[kind]
+    ]
+
+
 def is_held_out(record: dict) -> bool:
     """Half of the paper's items are for training (scripts/turns/sources.py), and a quarter for rules."""
     return "shard_ids" not in record or zlib.crc32("/".join(record["id"].split("/")[1:3]).encode()) % 4 == 3
@@ -43,7 +62,7 @@ async def measure(path: Path, strategy: str) -> str:
     recorder, hits, totals = Recorder(), Counter[str](), Counter[str]()
     model = unlost.with_strategy(recorder, strategy)
     with path.open(encoding="utf-8") as lines:
-        records = list(filter(is_held_out, map(json.loads, lines)))
+        records = [chat for line in lines for chat in chats_in(json.loads(line)) if is_held_out(chat)]
     for messages, label in (each for record in records for each in requests_in(record)):
         await model.complete(Request(messages))
         sent, said = recorder.sent, [m.text.strip() for m in messages if m.role == "user"]

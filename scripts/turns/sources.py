@@ -86,7 +86,7 @@ def _own(path: Path) -> Iterator[Conversation]:
     """Model-written and model-labelled."""
     for number, record in enumerate(_records(path)):
         (first,), *later = record["turns"]
-        exchanges = _exchanges([first, *(turn[1] for turn in later)], [turn[0] for turn in later])
+        exchanges = exchanges_of([first, *(turn[1] for turn in later)], [turn[0] for turn in later])
         moves = [None, *({turn[2]} for turn in later)]
         yield Conversation(f"own-{path.stem}", f"{path.stem}/{number}", exchanges, moves)
 
@@ -97,10 +97,10 @@ def _paper_items(path: Path) -> Iterator[Conversation]:
             said = [shard["shard"] for shard in item["shards"]]
             replies = Random(item["task_id"]).choices(ATTEMPTS[item["task"]], k=len(said) - 1)
             moves = [None, *[REPLACES] * len(replies)]
-            yield Conversation(f"paper-{item['task']}", item["task_id"], _exchanges(said, replies), moves)
+            yield Conversation(f"paper-{item['task']}", item["task_id"], exchanges_of(said, replies), moves)
 
 
-def _exchanges(said: list[str], replies: list[str]) -> list[Exchange]:
+def exchanges_of(said: list[str], replies: list[str]) -> list[Exchange]:
     answers = [*((Message("assistant", reply),) for reply in replies), ()]
     return [Exchange(Message("user", text), then) for text, then in zip(said, answers, strict=True)]
 

@@ -10,7 +10,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from regression import fit, write
@@ -21,7 +21,7 @@ from unlost.strategies.turns.linear import Linear, Weights
 
 FEWEST_USES = 2
 SMALLEST_WEIGHT = 0.05
-Line = Sequence[str]
+Line = Sequence[Any]  # a label, then what is read
 
 
 class Classifier(NamedTuple):

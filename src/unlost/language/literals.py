@@ -50,7 +50,11 @@ def names(text: str) -> set[str]:
 def keywords(text: str) -> set[str]:
     """The words that carry meaning, cut to a rough stem."""
     words = _WORD.findall(text.lower())
-    return {word.rstrip("s")[:5] for word in words if len(word) > 2 and word not in _COMMON_WORDS}
+    return {keyword_of(word) for word in words if len(word) > 2 and word not in _COMMON_WORDS}
+
+
+def keyword_of(word: str) -> str:
+    return word.rstrip("s")[:5]
 
 
 def lost(source: str, copy: str) -> list[str]:

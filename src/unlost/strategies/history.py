@@ -48,6 +48,11 @@ class History(NamedTuple):
         return cls(messages[: starts[0]] if starts else messages, exchanges)
 
     @property
+    def rules(self) -> str:
+        """The words of the opening, in lower case."""
+        return "\n".join([message.text for message in self.opening]).lower()
+
+    @property
     def is_first_turn(self) -> bool:
         """Whether the user has yet to speak after a reply."""
         return not any(message.role == "assistant" for each in self.exchanges[:-1] for message in each.then)

@@ -58,7 +58,7 @@ _OUTCOME = re.compile(
 
 
 def set_up_of(history: History, tools: Tools) -> SetUp:
-    rules = "\n".join([message.text for message in history.opening]).lower()
+    rules = history.rules
     opening = f"{rules[:_OPENING_READ]}\n{history.exchanges[0].said.text[:_OPENING_READ].lower()}"
     if (not tools and _HARNESS.found_in(rules)) or _LESSON.search(opening):
         return "off limits"

@@ -15,6 +15,7 @@ from unlost.strategies.turns.features import is_linked, is_unfinished, shares_a_
 from unlost.strategies.turns.guesses import can_go, is_one_look_up, only_looks_up, tells_nothing
 from unlost.strategies.turns.moves import GOES_ON, Verdict
 from unlost.strategies.turns.reading import Reading, read
+from unlost.strategies.turns.references import leans_on_the_reply
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
 from unlost.strategies.turns.revisions import Sequel, carries_on, sequel
 
@@ -45,7 +46,7 @@ async def follow(history: History, tools: Tools, classify: Classifier) -> Thread
     if (set_up := limits.set_up_of(history, tools)) == "off limits":
         return alone
     turns = list(map(Reading, history.exchanges))
-    oldest = max(newest - MOST_TURNS, 0)
+    oldest, rules = max(newest - MOST_TURNS, 0), history.rules
     while at > oldest:
         opening = problems.opening_of(turns, at) if set_up == "ordinary" else None
         if opening is not None and opening >= oldest:
@@ -78,7 +79,7 @@ async def follow(history: History, tools: Tools, classify: Classifier) -> Thread
         else:  # a guess that the model has since made again is stale, and needs no certainty
             is_stale = move != "reacts" and (since == "revises" or only_looks_up(earlier))
             is_guess = move == "replaces" or (is_stale and can_go(earlier, turn))
-        if is_guess and _can_be_joined(before, turn):
+        if is_guess and _can_be_joined(before, turn) and not leans_on_the_reply(earlier, turn, rules):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
