@@ -21,6 +21,8 @@ ORDERS = [
     "texts",
     [
         [*TRAINS, "the train should leave 2 hours later"],
+        [*TRAINS, "the train should leave twenty minutes sooner than planned, and cost less than 30 euros"],
+        [*TRAINS, "the train should leave later"],
         [*TRAINS, "that time is good, the train needs 3 seats"],
         [*ORDERS, "it should show 10 more orders"],
     ],
@@ -30,7 +32,12 @@ async def test_a_turn_that_leans_on_the_draft_keeps_it(texts):
 
 
 @pytest.mark.parametrize(
-    "texts", [[*TRAINS, "the train should leave at 11"], [*ORDERS, "only orders above 300 euros"]]
+    "texts",
+    [
+        [*TRAINS, "the train should leave at 11"],
+        [*ORDERS, "only orders above 300 euros"],
+        [*TRAINS, "the train should leave at 11 or later"],
+    ],
 )
 async def test_a_turn_that_stands_alone_does_not(texts):
     (only,) = await sent(*texts)
@@ -44,5 +51,5 @@ async def test_the_draft_still_stays_once_the_request_has_gone_on():
 
 async def test_a_column_that_the_system_prompt_lists_is_not_the_drafts_own():
     texts = [*ORDERS, "the total should be above 300"]
-    assert ORDERS[-1] in await sent(*texts)
+    assert ORDERS[-1] in await sent(*texts, system="You write SQL. Be totally accurate.")
     assert ORDERS[-1] not in await sent(*texts, system="CREATE TABLE orders (id, buyer, total, year)")

@@ -40,7 +40,9 @@ def as_text(found: Preview) -> str:
             "Without them guard holds nothing."
         )
     if len(found.changes) < changed:
-        blocks.append(f"Showing {len(found.changes):,} of the changes; --limit sets how many.")
+        blocks.append(
+            f"Showing {len(found.changes):,} of the changes: up to --limit, and one of a kind a chat."
+        )
     summary = text_of("", [Section("preview", f"Preview of {found.strategy}", blocks)])
     return "\n".join([summary, *("\n".join(_diff(change)) + "\n" for change in found.changes)])
 

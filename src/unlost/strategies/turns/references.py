@@ -1,4 +1,4 @@
-"""Whether a turn leans on the code before it: "an hour later", "swap 2 and 4", "fine, and add a chair".
+"""Whether a turn leans on the code before it: "an hour later", "that time is good, and 3 seats".
 
 There is no end to the ways of pointing at something. So a linear classifier reads the turn's words, each with
 where it comes from: "the cheese" needs the reply only if the user has never spoken of cheese.
@@ -6,22 +6,29 @@ where it comes from: "the cheese" needs the reply only if the user has never spo
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from unlost.language.literals import keyword_of
-from unlost.language.words import stem
-from unlost.strategies.turns.calls import LONGEST, values_of
+from unlost.language.numbers import NUMBER_WORDS
+from unlost.language.words import name_stems, stem
+from unlost.strategies.turns.calls import values_of
 from unlost.strategies.turns.linear import Linear, stored
 from unlost.strategies.turns.reading import Reading
 from unlost.strategies.turns.replies import CODE
 
 _LEANS = 0.5  # chosen on model-written chats that are not held out
 _TOKENS_READ = 40
-_RULES_READ = 20_000  # characters
-# "2 hours later", "10 more". In a sum of weights, the turn's other words can outvote these.
+_REPLY_READ = 4000  # characters, as is the next
+_RULES_READ = 20_000
+_AMOUNT = "|".join(
+    sorted(NUMBER_WORDS - {"one"} | {"a", "an", "few", "slightly"})
+)  # "one more" is a new case
+_COMPARATIVE = "(?:lat|earli|soon|long|short|bigg|small|larg|high|low|fast|slow|cheap)er"
+# "2 hours later" and "10 more", but not "9 or later", nor "2 more days than the first trip".
 _A_DIFFERENCE = re.compile(
-    r"(?:#|\b(?:an?|two|three|four|five|ten|few|slightly)) (?:\w+ )?(?<!or )"
-    r"(?:more|less|fewer|extra|(?:lat|earli|long|short|bigg|small|larg|high|low|fast|slow|cheap)er)\b"
+    rf"(?:#|\b(?:{_AMOUNT})) (?:\w+ )?(?<!or )(?:more|less|fewer|extra|{_COMPARATIVE})\b"
+    rf"(?! (?:\w+ )?than (?:#|the |my |an? ))|(?<!or )\b{_COMPARATIVE}$"
 )
 
 
@@ -31,7 +38,8 @@ def leans_on_the_reply(
     """`rules` is the system prompt."""
     if earlier[-1].form not in CODE:
         return False
-    if "than" not in turn.said.tokens and _A_DIFFERENCE.search(" ".join(turn.said.tokens)):
+    # In a sum of weights, the turn's other words can outvote this, and to lose it gives a wrong value.
+    if _A_DIFFERENCE.search(" ".join(turn.said.tokens)):
         return True
     return (model or stored("references")).probabilities(features(earlier, turn, rules))[0] >= _LEANS
 
@@ -54,21 +62,27 @@ def features(earlier: Sequence[Reading], turn: Reading, rules: str = "") -> set[
 
 
 def _origins(tokens: Sequence[str], earlier: Sequence[Reading], turn: Reading, rules: str) -> list[str]:
-    """In capitals. A word of grammar stands for itself."""
-    reply, form = earlier[-1].reply[:LONGEST].lower(), earlier[-1].form
+    """For each token, where it was seen before: from the USER, as a VALUE of the reply, elsewhere in its
+    CALL, QUERY or PROGRAM, or nowhere (NEW). A word such as "the" stands for itself.
+    """
+    reply, form = earlier[-1].reply[:_REPLY_READ].lower(), earlier[-1].form
     values = " ".join(earlier[-1].values or values_of(reply))
     told = frozenset[str]().union(*[each.said.stems for each in earlier])
     figures = turn.said.numbers.difference(*[each.said.numbers for each in earlier])
     of_figures = "#USER" if not figures else "#REPLY" if figures & set(values.split()) else "#NEW"
 
     def origin(token: str) -> str:
-        if (word := keyword_of(token.partition("'")[0])) not in turn.said.stems:
+        word = token.partition("'")[0]
+        if (keyword := keyword_of(word)) not in turn.said.stems:
             return of_figures if token == "#" else token
-        if word in told:
+        if keyword in told:
             return "USER"
-        if word in values:
+        if keyword in values:
             return "VALUE"
         # A column or a parameter that the system prompt lists can be known without the reply.
-        return form.upper() if word in reply and word not in rules else "NEW"
+        return form.upper() if keyword in reply and stem(word) not in _stems_of(rules) else "NEW"
 
     return list(map(origin, tokens))
+
+
+_stems_of = lru_cache(maxsize=64)(name_stems)  # each request brings the system prompt again
