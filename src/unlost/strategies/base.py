@@ -65,10 +65,12 @@ class Strategy(ABC):
                 raise
         return await self.fall_back(request)
 
-    async def thread(self, request: Request, history: History, helper: Model | None = None) -> Thread:
+    async def thread(
+        self, request: Request, history: History, helper: Model | None = None, executed: bool | None = None
+    ) -> Thread:
         """The request that is still open. A `helper` decides the turns that the turn model is unsure of."""
         helped = helper and HelpedClassifier(self.helper(request, helper), request.context)
-        return await follow(history, request.tools, helped or moves.classify)
+        return await follow(history, request.tools, helped or moves.classify, executed)
 
     def helper(self, request: Request, model: Model | None) -> Model:
         """A model for calls of the strategy's own: `model` if the user named one."""

@@ -12,18 +12,20 @@ class Consolidate(Strategy):
     """End on the user's whole request: drop the replies that were surely guesses, or else restate it."""
 
     name = "consolidate"
-    version = 8
+    version = 9
 
-    def __init__(self, model: Model, *, form: Form = "prose", helper: Model | None = None) -> None:
+    def __init__(
+        self, model: Model, *, form: Form = "prose", helper: Model | None = None, executed: bool | None = None
+    ) -> None:
         super().__init__(model)
-        self._form, self._helper = form, helper
+        self._form, self._helper, self._executed = form, helper, executed
 
     async def answer(self, request: Request, history: History) -> Reply:
         def wording(run: Sequence[int]) -> str:
             return worded([history.exchanges[index].said.text for index in run], self._form)
 
         try:
-            thread = await self.thread(request, history, self._helper)
+            thread = await self.thread(request, history, self._helper, self._executed)
         except FAILURES:
             return await self.fall_back(request)
         changed = replace(request, messages=rebuild(history, thread, wording))

@@ -52,7 +52,7 @@ class Ledger(Rewriter):
     """Keep the goal and the requirements as a list, in which a correction replaces what it corrects."""
 
     name = "ledger"
-    version = 8
+    version = 9
 
     def __init__(self, model: Model, *, helper: Model | None = None) -> None:
         super().__init__(model)

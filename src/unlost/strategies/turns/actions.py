@@ -51,6 +51,8 @@ def _is_a_write(call: ToolCall, request: str, tools: Tools) -> bool:
 def changes_nothing(earlier: Sequence[Reading]) -> bool:
     """Whether the last reply is a call, and of look-ups and calculations alone."""
     call = earlier[-1]
+    if call.is_never_run:
+        return True
     if not call.functions or len(call.reply) > LONGEST:  # what was not read may be anything
         return False
     request = _request_behind(earlier)
@@ -96,4 +98,4 @@ def may_have_run(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
 def is_a_script_that_ran(earlier: Sequence[Reading]) -> bool:
     """Code that defines nothing, for a user who asked for no code, is how an agent acts."""
     is_a_script = not _DEFINES.search(earlier[-1].reply[: 2 * READ])
-    return is_a_script and may_want_an_action(earlier)
+    return is_a_script and not earlier[-1].is_never_run and may_want_an_action(earlier)

@@ -10,6 +10,7 @@ _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")
 _CALLED = re.compile(r'(?<![\w.])([\w.]++)\(|"(?:name|function|tool)": ?"([\w.]+)"')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
+_FLAG = re.compile(r"\b(?:true|false)\b")
 _PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd|your_\w+)["']""")
 SQL_WRITE = re.compile(
     r"\b(?:(?:insert|merge) into|delete from|update\s+\S{1,80}\s+(?:\w{1,40}\s+){0,2}set"
@@ -28,11 +29,11 @@ def carries_a_write(arguments: str) -> bool:
     return bool(SQL_WRITE.search(text) or _OTHER_WRITE.search(text))
 
 
-def values_of(call: str) -> frozenset[str]:
+def values_of(call: str) -> list[str]:
     """Each string and number in whole, in lower case. Keys are left out."""
     text = _FUNCTION_NAME.sub("", call[:LONGEST].lower())
     text = text.replace('\\"', '"').replace('"{', "{").replace('}"', "}")  # arguments as a string of JSON
-    return frozenset("".join(value) for *value, is_a_key in _LITERAL.findall(text) if not is_a_key) - {""}
+    return [value for a, b, c, is_a_key in _LITERAL.findall(text) if (value := a or b or c) and not is_a_key]
 
 
 def functions_of(call: str) -> frozenset[str]:
@@ -52,6 +53,14 @@ def is_bare_call(reply: str) -> bool:
 def has_a_blank(call: str) -> bool:
     """Whether an argument is empty, or stands in for a value, as in `city=city`."""
     return bool(_BLANK.search(call[:_OPENING].lower()))
+
+
+def has_a_flag(call: str) -> bool:
+    return bool(_FLAG.search(call[:LONGEST].lower()))
+
+
+def has_a_list(call: str) -> bool:
+    return "[" in call[:LONGEST].partition("(")[2]
 
 
 def has_a_placeholder(call: str) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions
 from unlost.strategies.turns.actions import changes_nothing
+from unlost.strategies.turns.choices import made_no_choice
 from unlost.strategies.turns.features import action_was_ordered, is_linked, is_unfinished
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import form_of
@@ -80,8 +81,8 @@ def tells_nothing(earlier: Sequence[Reading], turn: Reading) -> bool:
         return False
     # A model that writes its earlier calls again, beside a new one, takes none of them to have run.
     is_a_draft = any(repeats_and_adds(later, before) for before, later in pairwise(earlier))
-    is_redrafted = is_a_draft and is_linked(earlier, turn.said)
-    return (is_redrafted or _adds_a_look_up(earlier, turn.said)) and can_go(earlier, turn)
+    is_spent = is_linked(earlier, turn.said) and (is_a_draft or made_no_choice(earlier))
+    return (is_spent or _adds_a_look_up(earlier, turn.said)) and can_go(earlier, turn)
 
 
 def _adds_a_look_up(earlier: Sequence[Reading], said: Said) -> bool:
@@ -144,4 +145,5 @@ def _is_built_on(earlier: Sequence[Reading], turn: Reading) -> bool:
 def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:
     """Whether the user speaks of a code or a variable, such as total_price, that only the reply has."""
     names = [name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in earlier[-1].reply.lower()]
-    return any(all(name not in each.text.lower() for each in earlier) for name in names)
+    known = [earlier[-1].rules, *[each.text for each in earlier]]
+    return any(all(name not in text.lower() for text in known) for name in names)

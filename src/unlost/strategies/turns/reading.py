@@ -11,7 +11,7 @@ from unlost.language.numbers import AMOUNT_WORDS
 from unlost.language.words import words
 from unlost.strategies.history import Exchange
 from unlost.strategies.turns.calls import functions_of, is_bare_call, values_of
-from unlost.strategies.turns.replies import Form, form_of, subjects_of
+from unlost.strategies.turns.replies import CODE, Form, form_of, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
@@ -178,8 +178,10 @@ def _read(text: str) -> Said:
 class Reading:
     """An exchange, read only as far as needed, and once: each is looked at again for every later turn."""
 
-    def __init__(self, exchange: Exchange) -> None:
+    def __init__(self, exchange: Exchange, rules: str = "", executed: bool | None = None) -> None:
+        """`rules` is the system prompt. `executed` is whether code in a reply gets run, if that is known."""
         self.exchange, self.text, self.reply = exchange, exchange.said.text, exchange.answer
+        self.rules, self._executed = rules, executed
 
     @cached_property
     def said(self) -> Said:
@@ -195,7 +197,12 @@ class Reading:
 
     @cached_property
     def form(self) -> Form:
-        return form_of(self.reply)
+        form = form_of(self.reply)
+        return "command" if self._executed and form in CODE else form
+
+    @property
+    def is_never_run(self) -> bool:
+        return self._executed is False and self.form in CODE
 
     @property
     def has_a_bare_call(self) -> bool:
@@ -209,7 +216,15 @@ class Reading:
 
     @cached_property
     def values(self) -> frozenset[str]:
-        return values_of(self.reply) if self.form == "call" else frozenset()
+        return frozenset(self.values_in_order)
+
+    @cached_property
+    def values_in_order(self) -> list[str]:
+        return values_of(self.reply) if self.form == "call" else []
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words(self.text[:READ])
 
     @cached_property
     def functions(self) -> frozenset[str]:

@@ -13,14 +13,14 @@ from unlost.language.literals import keyword_of
 from unlost.language.numbers import NUMBER_WORDS
 from unlost.language.words import name_stems, stem
 from unlost.strategies.turns.calls import values_of
+from unlost.strategies.turns.choices import made_no_choice
 from unlost.strategies.turns.linear import Linear, stored
 from unlost.strategies.turns.reading import Reading
 from unlost.strategies.turns.replies import CODE
 
 _LEANS = 0.5  # chosen on model-written chats that are not held out
 _TOKENS_READ = 40
-_REPLY_READ = 4000  # characters, as is the next
-_RULES_READ = 20_000
+_REPLY_READ = 4000  # characters
 _AMOUNT = "|".join(
     sorted(NUMBER_WORDS - {"one"} | {"a", "an", "few", "slightly"})
 )  # "one more" is a new case
@@ -32,24 +32,24 @@ _A_DIFFERENCE = re.compile(
 )
 
 
-def leans_on_the_reply(
-    earlier: Sequence[Reading], turn: Reading, rules: str = "", model: Linear | None = None
-) -> bool:
-    """`rules` is the system prompt."""
+def leans_on_the_reply(earlier: Sequence[Reading], turn: Reading, model: Linear | None = None) -> bool:
     if earlier[-1].form not in CODE:
         return False
     # In a sum of weights, the turn's other words can outvote this, and to lose it gives a wrong value.
     if _A_DIFFERENCE.search(" ".join(turn.said.tokens)):
         return True
-    return (model or stored("references")).probabilities(features(earlier, turn, rules))[0] >= _LEANS
+    return (model or stored("references")).probabilities(features(earlier, turn))[0] >= _LEANS
 
 
-def features(earlier: Sequence[Reading], turn: Reading, rules: str = "") -> set[str]:
+def features(earlier: Sequence[Reading], turn: Reading) -> set[str]:
     said = turn.said
     tokens = said.tokens[:_TOKENS_READ]
-    stems, origins = list(map(stem, tokens)), _origins(tokens, earlier, turn, rules[:_RULES_READ])
+    stems, origins = list(map(stem, tokens)), _origins(tokens, earlier, turn)
+    # "The same details" needs a draft that made some up, and not one that holds only the user's.
+    given = ("", *stems) if made_no_choice(earlier) else ()
     return {
         "bias",
+        *[f"given {each}" for each in given],
         *[f"word {each}" for each in stems],
         *[f"pair {a} {b}" for a, b in pairwise(("^", *stems, "$"))],
         *[f"origins {a} {b}" for a, b in pairwise(("^", *origins, "$"))],
@@ -61,7 +61,7 @@ def features(earlier: Sequence[Reading], turn: Reading, rules: str = "") -> set[
     }
 
 
-def _origins(tokens: Sequence[str], earlier: Sequence[Reading], turn: Reading, rules: str) -> list[str]:
+def _origins(tokens: Sequence[str], earlier: Sequence[Reading], turn: Reading) -> list[str]:
     """For each token, where it was seen before: from the USER, as a VALUE of the reply, elsewhere in its
     CALL, QUERY or PROGRAM, or nowhere (NEW). A word such as "the" stands for itself.
     """
@@ -80,7 +80,7 @@ def _origins(tokens: Sequence[str], earlier: Sequence[Reading], turn: Reading, r
         if keyword in values:
             return "VALUE"
         # A column or a parameter that the system prompt lists can be known without the reply.
-        return form.upper() if keyword in reply and stem(word) not in _stems_of(rules) else "NEW"
+        return form.upper() if keyword in reply and stem(word) not in _stems_of(turn.rules) else "NEW"
 
     return list(map(origin, tokens))
 

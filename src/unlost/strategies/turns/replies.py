@@ -6,7 +6,7 @@ from typing import Literal
 
 from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
-from unlost.strategies.turns.calls import SQL_WRITE, carries_a_write
+from unlost.strategies.turns.calls import SQL_WRITE, carries_a_write, functions_of
 from unlost.strategies.turns.questions import only_asks
 
 Form = Literal[
@@ -46,7 +46,6 @@ _HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}
 _FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp|cs|php|sql)\b|tests? (?:now )?pass")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
 _SUBJECTS: dict[Form, re.Pattern[str]] = {
-    "call": re.compile(r'\b\w++(?=\()|(?:(?<="name": ")|(?<="name":"))\w+'),
     "query": re.compile(r"\b(?:from|join)\s+[\"`\[]?(?!(?:the|an?)\b)(?:\w++\.)*(\w+)"),
     "program": re.compile(r"\b(?:def|function|class) (\w+)"),
 }
@@ -147,6 +146,8 @@ def _form_of_words(text: str) -> Form:
 
 def subjects_of(reply: str, form: Form) -> frozenset[str]:
     """The functions that an attempt calls or defines, or the tables that it reads."""
+    if form == "call":
+        return frozenset([name.rpartition(".")[2].lower() for name in functions_of(reply)])
     pattern = _SUBJECTS.get(form)
     return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
 

@@ -25,6 +25,7 @@ Classifier = Callable[[Sequence[Reading], Reading], Awaitable[Verdict]]
 MOST_TURNS = 200
 _MOST_ASIDES = 4  # in a row
 _LOOK_AHEAD = 8  # turns
+_RULES_READ = 20_000  # characters
 _SURELY_REPLACES = Verdict("replaces", True)
 _ASIDE = re.compile(
     r"\b(?:by the way|btw|unrelated|off[- ]topic|side (?:note|question)|quick question"
@@ -40,13 +41,15 @@ class Thread(NamedTuple):
     asides: set[int]  # those that interrupted it
 
 
-async def follow(history: History, tools: Tools, classify: Classifier) -> Thread:
+async def follow(
+    history: History, tools: Tools, classify: Classifier, executed: bool | None = None
+) -> Thread:
     at = newest = len(history.exchanges) - 1
     thread, alone = Thread([at], set(), set()), Thread([at], set(), set())
     if (set_up := limits.set_up_of(history, tools)) == "off limits":
         return alone
-    turns = list(map(Reading, history.exchanges))
-    oldest, rules = max(newest - MOST_TURNS, 0), history.rules
+    oldest, rules = max(newest - MOST_TURNS, 0), history.rules[:_RULES_READ]
+    turns = [Reading(exchange, rules, executed) for exchange in history.exchanges]
     while at > oldest:
         opening = problems.opening_of(turns, at) if set_up == "ordinary" else None
         if opening is not None and opening >= oldest:
@@ -79,7 +82,7 @@ async def follow(history: History, tools: Tools, classify: Classifier) -> Thread
         else:  # a guess that the model has since made again is stale, and needs no certainty
             is_stale = move != "reacts" and (since == "revises" or only_looks_up(earlier))
             is_guess = move == "replaces" or (is_stale and can_go(earlier, turn))
-        if is_guess and _can_be_joined(before, turn) and not leans_on_the_reply(earlier, turn, rules):
+        if is_guess and _can_be_joined(before, turn) and not leans_on_the_reply(earlier, turn):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
