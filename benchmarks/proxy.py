@@ -23,6 +23,7 @@ from urllib.request import urlopen
 STREAM = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 LAST_CHUNK = b"0\r\n\r\n"
 WORDS = "Let me work it out. We start with the crates, add the boxes and take off the discount. " * 4
+ROLES = ("user", "assistant")
 _numbers = itertools.count(1000)
 
 
@@ -83,21 +84,38 @@ async def upstream():
     await server.serve_forever()
 
 
+def word_problem(turns, words):
+    yield "What does order @ cost in all?"
+    for turn in range(1, turns):
+        yield f"{words}The answer is @{turn}."
+        yield f"Crate {turn} holds @ boxes at {turn + 2} dollars each."
+
+
+def code(turns, words):
+    yield "Write a Python function that scores order @."
+    for turn in range(1, turns):
+        lines = "".join(f"    total += order.part_{part} * @{part}\n" for part in range(turn + 1))
+        yield f"Here it is:\n```python\ndef score(order):\n{lines}    return total\n```"
+        yield f"It should add @{turn} points for each item of kind {turn}."
+
+
+def calls_in_text(turns, words):
+    yield "Find the weather for @ days."
+    for turn in range(1, turns):
+        yield f"""[{", ".join(f'get_weather(city="Town{town}", days=@{town})' for town in range(turn))}]"""
+        yield f"Also for Town{turn}, for @{turn} days."
+
+
 class Chats:
     """Requests in which every turn differs from all earlier ones, so that no cache can help.
 
     If `ongoing`, only the newest turn differs, as when the proxy has served the chat's earlier turns.
     """
 
-    def __init__(self, turns=10, model="m", ongoing=False, padding=0, **fields):
-        words = WORDS * (1 + padding // len(WORDS))
+    def __init__(self, turns=10, model="m", ongoing=False, padding=0, about=word_problem, **fields):
+        texts = about(turns, WORDS * (1 + padding // len(WORDS)))
         messages = [{"role": "system", "content": "You are a careful assistant."}]
-        messages.append({"role": "user", "content": "What does order @ cost in all?"})
-        for turn in range(1, turns):
-            messages.append({"role": "assistant", "content": f"{words}The answer is @{turn}."})
-            messages.append(
-                {"role": "user", "content": f"Crate {turn} holds @ boxes at {turn + 2} dollars each."}
-            )
+        messages += [{"role": ROLES[place % 2], "content": text} for place, text in enumerate(texts)]
         self._body = json.dumps({"model": model, "messages": messages, **fields}).encode()
         if ongoing:
             self._body = self._body.replace(b"@", b"999", self._body.count(b"@") - 1)
@@ -234,7 +252,9 @@ async def measure(direct, proxy, scale):
     def scaled(count):
         return max(5, round(count * scale))
 
-    for name, fields in {"whole reply": {}, "first token": {"stream": True}}.items():
+    cases = {"whole reply": {}, "first token": {"stream": True}}
+    cases |= {"about code": {"about": code}, "calls in text": {"about": calls_in_text}}
+    for name, fields in cases.items():
         times = await latencies([direct, proxy], scaled(2000), **fields)
         (a, b), (a99, b99) = map(median, times), (quantiles(own, n=100)[-1] for own in times)
         print(

@@ -3,6 +3,11 @@
 import pytest
 from support.scripted import sent
 
+from unlost import Message
+from unlost.strategies.history import Exchange
+from unlost.strategies.turns.choices import made_no_choice
+from unlost.strategies.turns.reading import Reading
+
 TRAINS = [
     "Find me a train",
     'search_trains(origin="Paris", destination="Lyon", hour=9, seats=1)',
@@ -53,3 +58,41 @@ async def test_a_column_that_the_system_prompt_lists_is_not_the_drafts_own():
     texts = [*ORDERS, "the total should be above 300"]
     assert ORDERS[-1] in await sent(*texts, system="You write SQL. Be totally accurate.")
     assert ORDERS[-1] not in await sent(*texts, system="CREATE TABLE orders (id, buyer, total, year)")
+
+
+async def test_nor_is_a_function_that_it_lists():
+    draft = "solve_quadratic(a=5, b=6, c=1)"
+    texts = ["Find the roots of an equation", "solve_quadratic(a=1, b=2, c=3)"]
+    texts += ["The equation has the coefficients 5, 6 and 1", draft, "Use solve_quadratic for the equation"]
+    assert draft in await sent(*texts)
+    assert draft not in await sent(*texts, system="Functions: solve_quadratic(a, b, c)")
+
+
+FORECAST = ["What will the weather be?", 'get_forecast(city="Paris", days=3)', "A forecast for Quito, 4 days"]
+
+
+async def test_a_turn_can_point_back_past_a_draft_that_made_nothing_up():
+    again = "make it twice as long"
+    (only,) = await sent(*FORECAST, 'get_forecast(city="Quito", days=4)', again)
+    assert again in only
+    draft = 'get_forecast(city="Quito", days=4, unit="kelvin")'
+    assert draft in await sent(*FORECAST, draft, again)
+
+
+@pytest.mark.parametrize(
+    ("said", "call", "is_all_theirs"),
+    [
+        ("4 days in Quito", 'forecast(city="Quito", days=4)', True),
+        ("Quito, then Lima, 4 days", '[forecast("Quito", 4), forecast("Lima", 4)]', True),
+        ("Quito", 'forecast(city="Quito", days=4)', False),
+        ("Quito, 40 days", 'forecast(city="Quito", days=4)', False),
+        ("Quito", 'forecast(city="Quito", hourly=True)', False),
+        ("Quito or Lima", 'forecast(city="Quito")', False),
+        ("Via Ghent, Lille and Bruges", 'route(stops=["Lille", "Ghent", "Bruges"])', False),
+        ("Ana and Tom, at 10 and 14", '[meet("Ana", 14), meet("Tom", 10)]', False),
+        ("Quito", 'Pack a coat: forecast(city="Quito")', False),
+    ],
+)
+def test_a_value_a_flag_a_pick_or_an_order_is_the_models_own(said, call, is_all_theirs):
+    exchange = Exchange(Message("user", said), (Message("assistant", call),))
+    assert made_no_choice([Reading(exchange)]) == is_all_theirs

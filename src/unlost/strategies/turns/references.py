@@ -45,7 +45,7 @@ def features(earlier: Sequence[Reading], turn: Reading) -> set[str]:
     said = turn.said
     tokens = said.tokens[:_TOKENS_READ]
     stems, origins = list(map(stem, tokens)), _origins(tokens, earlier, turn)
-    # "The same details" needs a draft that made some up, and not one that holds only the user's.
+    # "Twice as long" needs a draft that made up a length, and not one that holds only the user's.
     given = ("", *stems) if made_no_choice(earlier) else ()
     return {
         "bias",

@@ -1,0 +1,66 @@
+"""An operator who says whether the code in replies gets run overrules what the chat seems to show."""
+
+import pytest
+from support.scripted import Scripted, sent
+
+from unlost import InputError, Message, ToolCall, with_strategy
+
+RUNS, NEVER_RUNS = "consolidate:executed=true", "consolidate:executed=false"
+CAKE = [
+    "I need a cake",
+    'order_cake(flavor="vanilla", slices=4)',
+    "The cake should be in lemon flavor",
+    'order_cake(flavor="vanilla", slices=4)',
+    "The cake should have 12 slices",
+]
+DRAFTS = [
+    ["Find me a train", 'search_trains(origin="Paris", destination="Lyon")',
+     "The train goes from Ghent to Bruges"],
+    ["List some orders", "SELECT id FROM orders LIMIT 20", "Only orders from 2021"],
+    ["Write a function that sums a list", "```python\ndef total(xs):\n    return sum(xs)\n```",
+     "It should skip negative numbers"],
+]  # fmt: skip
+
+
+async def test_a_call_that_may_have_run_is_a_draft_if_nothing_runs():
+    assert await sent(*CAKE) == CAKE
+    (only,) = await sent(*CAKE, strategy=NEVER_RUNS)
+    assert all(turn in only for turn in CAKE[::2])
+
+
+@pytest.mark.parametrize("texts", DRAFTS)
+async def test_what_seems_a_draft_is_left_alone_if_code_runs(texts):
+    assert await sent(*texts) != texts
+    assert await sent(*texts, strategy=RUNS) == texts
+
+
+async def test_a_guessed_sum_still_goes_if_code_runs():
+    assert await sent("How many eggs?", "12", "I have 3 eggs.", strategy=RUNS) == [
+        "I have 3 eggs. How many eggs?"
+    ]
+
+
+@pytest.mark.parametrize(
+    "reply", ["Done. I have ordered your cake.", "INSERT INTO cakes (flavor) VALUES ('vanilla')"]
+)
+async def test_a_notice_or_a_write_in_sql_still_ends_the_request(reply):
+    texts = [*CAKE[:3], reply, CAKE[-1]]
+    assert await sent(*texts, strategy=NEVER_RUNS) == texts
+
+
+async def test_so_does_a_native_write():
+    messages = [
+        Message("user", CAKE[0]),
+        Message("assistant", None, tool_calls=(ToolCall("1", "order_cake", "{}"),)),
+        Message("tool", "ok", tool_call_id="1"),
+        Message("assistant", CAKE[1]),
+        Message("user", CAKE[-1]),
+    ]
+    model = Scripted()
+    await model.through(NEVER_RUNS, messages)
+    assert model.did == ["unchanged"]
+
+
+def test_any_other_value_is_refused():
+    with pytest.raises(InputError, match="executed=maybe is wrong"):
+        with_strategy(Scripted(), "consolidate:executed=maybe")
