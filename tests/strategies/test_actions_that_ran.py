@@ -155,3 +155,9 @@ async def test_a_native_write_can_be_named_like_a_look_up(name, annotations, eve
 )  # fmt: skip
 async def test_an_action_that_reads_like_an_inquiry_or_a_question_is_left_alone(texts):
     assert await sent(*texts) == texts
+
+
+async def test_a_revised_order_stays_when_the_user_wants_another_like_it():
+    texts = ["Book a table for Ann", 'book_table(name="Ann", seats=2)', "The table is for 4"]
+    texts += ['book_table(name="Ann", seats=4)', "Bob too, same details"]
+    assert texts[-2] in await sent(*texts)

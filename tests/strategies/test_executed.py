@@ -34,6 +34,28 @@ async def test_what_seems_a_draft_is_left_alone_if_code_runs(texts):
     assert await sent(*texts, strategy=RUNS) == texts
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        'r = book_ride("airport", 1)',
+        '<book_ride seats="1"/>',
+        'book_ride("airport", 1)\nPlease specify the size.',
+        '{"tool": "ride", "args": {"seats": 1}} Please specify the size.',
+        'What size would you like?\nride("airport")',
+        "curl -X POST rides -d seats=1",
+    ],
+)
+async def test_so_is_code_in_any_syntax_among_other_words(reply):
+    texts = ["How much is a ride to the airport?", reply, "The ride is for 3 people"]
+    assert await sent(*texts, strategy=RUNS) == texts
+
+
+async def test_a_result_is_not_restated_as_the_users_words():
+    texts = ["Book a table", "book(table=4)", "Booking completed for table 4"]
+    texts += ["What name should the booking be under?", "The booking is for Ann Lee"]
+    assert await sent(*texts, strategy=RUNS) == texts
+
+
 async def test_a_guessed_sum_still_goes_if_code_runs():
     assert await sent("How many eggs?", "12", "I have 3 eggs.", strategy=RUNS) == [
         "I have 3 eggs. How many eggs?"
@@ -62,5 +84,5 @@ async def test_so_does_a_native_write():
 
 
 def test_any_other_value_is_refused():
-    with pytest.raises(InputError, match="executed=maybe is wrong"):
+    with pytest.raises(InputError, match=r"executed=maybe is wrong .* true or false"):
         with_strategy(Scripted(), "consolidate:executed=maybe")

@@ -66,6 +66,7 @@ async def test_nor_is_a_function_that_it_lists():
     texts += ["The equation has the coefficients 5, 6 and 1", draft, "Use solve_quadratic for the equation"]
     assert draft in await sent(*texts)
     assert draft not in await sent(*texts, system="Functions: solve_quadratic(a, b, c)")
+    assert draft in await sent(*texts, system="Functions: solve_quadratics(a, b, c)")
 
 
 FORECAST = ["What will the weather be?", 'get_forecast(city="Paris", days=3)', "A forecast for Quito, 4 days"]
@@ -87,6 +88,11 @@ async def test_a_turn_can_point_back_past_a_draft_that_made_nothing_up():
         ("Quito", 'forecast(city="Quito", days=4)', False),
         ("Quito, 40 days", 'forecast(city="Quito", days=4)', False),
         ("Quito", 'forecast(city="Quito", hourly=True)', False),
+        ("Quito", 'forecast(city="Quito", day=tomorrow())', False),
+        ("Quito", 'forecast("Quito", HOURLY)', False),
+        ("5 km and 2 stops", "route(km=2.5)", False),
+        ("4 degrees", "chill(to=-4)", False),
+        ("Between Ghent and Bruges", 'trains(origin="Bruges", to="Ghent")', False),
         ("Quito or Lima", 'forecast(city="Quito")', False),
         ("Via Ghent, Lille and Bruges", 'route(stops=["Lille", "Ghent", "Bruges"])', False),
         ("Ana and Tom, at 10 and 14", '[meet("Ana", 14), meet("Tom", 10)]', False),

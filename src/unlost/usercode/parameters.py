@@ -50,6 +50,8 @@ def converted(text: str, parameter: inspect.Parameter, owner: str) -> object:
         return msgspec.convert(text, kind, strict=False, dec_hook=lambda kind, text: kind(text))
     except msgspec.ValidationError as error:
         problem = str(error).replace("`", "").replace(" | null", "").replace(", got str", "")
+        if kind in (bool, bool | None):
+            problem = "write true or false"
         if get_origin(kind) is Literal:
             problem = choices(text, map(str, get_args(kind)))
         raise InputError(f"{parameter.name}={text} is wrong for {owner}: {problem}") from None

@@ -49,7 +49,7 @@ def _is_a_write(call: ToolCall, request: str, tools: Tools) -> bool:
 
 
 def changes_nothing(earlier: Sequence[Reading]) -> bool:
-    """Whether the last reply is a call, and of look-ups and calculations alone."""
+    """Whether the last reply is code that nothing runs, or a call of look-ups and calculations alone."""
     call = earlier[-1]
     if call.is_never_run:
         return True

@@ -10,7 +10,7 @@ _FUNCTION_NAME = re.compile(r'"name": ?"[\w.]+"(?=, ?"(?:arguments|parameters)")
 _CALLED = re.compile(r'(?<![\w.])([\w.]++)\(|"(?:name|function|tool)": ?"([\w.]+)"')
 _BARE_CALLS = re.compile(r"(?:\W{0,6}+[\w.]{1,80}+\((?:[^()]|\([^()]*+\))*+\))++\W{0,6}")
 _BLANK = re.compile(r"""\w ?= ?(?:''|""|[,)<?]|\.\.\.)|\b(\w++)=\1\b""")
-_FLAG = re.compile(r"\b(?:true|false)\b")
+_BARE_NAME = re.compile(r"= ?[^\W\d]|\b[^\W\d]\w*+ ?[,)\]]|\(\)")
 _PLACEHOLDER = re.compile(r"""[=:] ?["'](?:[<\[][a-z_ ]{2,30}[>\]]|yyyy-mm-dd|your_\w+)["']""")
 SQL_WRITE = re.compile(
     r"\b(?:(?:insert|merge) into|delete from|update\s+\S{1,80}\s+(?:\w{1,40}\s+){0,2}set"
@@ -55,12 +55,9 @@ def has_a_blank(call: str) -> bool:
     return bool(_BLANK.search(call[:_OPENING].lower()))
 
 
-def has_a_flag(call: str) -> bool:
-    return bool(_FLAG.search(call[:LONGEST].lower()))
-
-
-def has_a_list(call: str) -> bool:
-    return "[" in call[:LONGEST].partition("(")[2]
+def has_a_bare_name(call: str) -> bool:
+    """Whether an argument is anything but strings and numbers, such as `True`, `FIRST` or `today()`."""
+    return bool(_BARE_NAME.search(_LITERAL.sub("0", call[:LONGEST])))
 
 
 def has_a_placeholder(call: str) -> bool:

@@ -42,7 +42,7 @@ def can_go(earlier: Sequence[Reading], turn: Reading) -> bool:
         return not needs_its_question and not _tells_a_figure(earlier)
     if form == "call":
         is_spent = _is_premature(earlier) or _adds_a_look_up(earlier, said)
-        return is_spent and not _takes_a_name(earlier, turn.text)
+        return is_spent and not _orders_one_more(earlier, said) and not _takes_a_name(earlier, turn.text)
     return form in ("program", "query") and not (
         _is_about_the_work(earlier, said) or _takes_a_name(earlier, turn.text) or _is_built_on(earlier, turn)
     )
@@ -81,8 +81,16 @@ def tells_nothing(earlier: Sequence[Reading], turn: Reading) -> bool:
         return False
     # A model that writes its earlier calls again, beside a new one, takes none of them to have run.
     is_a_draft = any(repeats_and_adds(later, before) for before, later in pairwise(earlier))
-    is_spent = is_linked(earlier, turn.said) and (is_a_draft or made_no_choice(earlier))
+    is_spent = is_linked(earlier, turn.said) and (
+        is_a_draft or (only_looks_up(earlier) and made_no_choice(earlier))
+    )
     return (is_spent or _adds_a_look_up(earlier, turn.said)) and can_go(earlier, turn)
+
+
+def _orders_one_more(earlier: Sequence[Reading], said: Said) -> bool:
+    """With "Bob too", the user takes the last call for finished. Nothing else shows that it was made."""
+    asks_again = said.says_also or "too" in said.tokens or "same" in said.tokens
+    return asks_again and action_was_ordered(earlier) and not earlier[-1].is_never_run
 
 
 def _adds_a_look_up(earlier: Sequence[Reading], said: Said) -> bool:
@@ -145,5 +153,5 @@ def _is_built_on(earlier: Sequence[Reading], turn: Reading) -> bool:
 def _takes_a_name(earlier: Sequence[Reading], turn: str) -> bool:
     """Whether the user speaks of a code or a variable, such as total_price, that only the reply has."""
     names = [name for name in _CODE_NAME.findall(turn[:1000].lower()) if name in earlier[-1].reply.lower()]
-    known = [earlier[-1].rules, *[each.text for each in earlier]]
-    return any(all(name not in text.lower() for text in known) for name in names)
+    unlisted = [name for name in names if not re.search(rf"\b{name}\b", earlier[-1].rules)]
+    return any(all(name not in each.text.lower() for each in earlier) for name in unlisted)

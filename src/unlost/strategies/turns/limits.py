@@ -82,7 +82,7 @@ def ends_the_request(earlier: Sequence[Reading], later: Sequence[Reading]) -> bo
     if not reply.strip():
         then = earlier[-1].exchange.then
         return bool(then) and then[-1].role == "assistant"  # a refusal, or a call that the client left out
-    if form == "command":
+    if form == "command" or earlier[-1].has_run:
         return True
     if form == "call":
         return may_have_run(earlier, later)

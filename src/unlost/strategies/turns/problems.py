@@ -115,7 +115,7 @@ def _hangs_together(told: Sequence[Reading]) -> bool:
 
 def _settles_it(turn: Reading) -> bool:
     """In a long answer, things are bought and cannot be known. There, only what concerns the user counts."""
-    if turn.exchange.pinned or turn.form in (*CODE, "command"):
+    if turn.exchange.pinned or turn.has_run or turn.form in (*CODE, "command"):
         return True
     if turn.form not in ("notice", "refusal"):
         return False

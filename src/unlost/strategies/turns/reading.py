@@ -11,7 +11,7 @@ from unlost.language.numbers import AMOUNT_WORDS
 from unlost.language.words import words
 from unlost.strategies.history import Exchange
 from unlost.strategies.turns.calls import functions_of, is_bare_call, values_of
-from unlost.strategies.turns.replies import CODE, Form, form_of, subjects_of
+from unlost.strategies.turns.replies import CODE, Form, form_of, may_hold_code, subjects_of
 
 Shape = Literal["quantity", "question", "polite", "command", "statement", "fragment"]
 
@@ -197,8 +197,12 @@ class Reading:
 
     @cached_property
     def form(self) -> Form:
-        form = form_of(self.reply)
-        return "command" if self._executed and form in CODE else form
+        return form_of(self.reply)
+
+    @property
+    def has_run(self) -> bool:
+        """By the operator's word. Its form is no guide, since a call may sit in a sum or a question."""
+        return bool(self._executed) and (self.form in CODE or may_hold_code(self.reply))
 
     @property
     def is_never_run(self) -> bool:
@@ -221,10 +225,6 @@ class Reading:
     @cached_property
     def values_in_order(self) -> list[str]:
         return values_of(self.reply) if self.form == "call" else []
-
-    @cached_property
-    def words(self) -> list[str]:
-        return words(self.text[:READ])
 
     @cached_property
     def functions(self) -> frozenset[str]:

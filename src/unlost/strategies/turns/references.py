@@ -46,10 +46,10 @@ def features(earlier: Sequence[Reading], turn: Reading) -> set[str]:
     tokens = said.tokens[:_TOKENS_READ]
     stems, origins = list(map(stem, tokens)), _origins(tokens, earlier, turn)
     # "Twice as long" needs a draft that made up a length, and not one that holds only the user's.
-    given = ("", *stems) if made_no_choice(earlier) else ()
+    draft = "given" if made_no_choice(earlier) else "chosen"
     return {
         "bias",
-        *[f"given {each}" for each in given],
+        *[f"{draft} {each}" for each in ("", *stems)],
         *[f"word {each}" for each in stems],
         *[f"pair {a} {b}" for a, b in pairwise(("^", *stems, "$"))],
         *[f"origins {a} {b}" for a, b in pairwise(("^", *origins, "$"))],

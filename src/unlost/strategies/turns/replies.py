@@ -42,6 +42,7 @@ _PROGRAM = re.compile(
     r"|\b(?:def|function|class) \w+[(:]|\) ?(?:=>|\{)"
 )
 _CALL = re.compile(r'\w\(\w+ ?= ?\S|^\W{0,3}([\w.]+)\(.*\)\W{0,3}(?:$|\1\()|"(?:arguments|parameters)":')
+_MARK_OF_CODE = re.compile(r"""\w\(|`|~~~|<[a-z|]|\{\s?["'\s]|[a-z]=\S|[a-z]_[a-z]| --?[a-z]|://""")
 _HAS_WRITTEN = re.compile(r"\b(?:i(?:'ve| have)? (?:wrote|written|saved|\w{2,20}ed)|now contains)\b")
 _FILE = re.compile(r"\w\.(?:py|[jt]sx?|go|rs|java|rb|c|cpp|cs|php|sql)\b|tests? (?:now )?pass")
 _HAS_RUN = Phrases("i ran ", "i called ", "returned ", r"returns \W?\d", "and found ", "came back")
@@ -150,6 +151,12 @@ def subjects_of(reply: str, form: Form) -> frozenset[str]:
         return frozenset([name.rpartition(".")[2].lower() for name in functions_of(reply)])
     pattern = _SUBJECTS.get(form)
     return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
+
+
+def may_hold_code(reply: str) -> bool:
+    """Anywhere, and in any syntax. It errs towards yes."""
+    text = reply.lower()
+    return bool(_MARK_OF_CODE.search(text)) or ("select" in text and "from" in text)
 
 
 def declines(reply: str) -> bool:

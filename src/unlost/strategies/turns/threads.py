@@ -147,7 +147,7 @@ async def _resumed(turns: Sequence[Reading], at: int, classify: Classifier) -> i
 
 
 def _stands_apart(aside: Reading, earlier: Sequence[Reading], later_stems: frozenset[str]) -> bool:
-    if not aside.said.asks or aside.exchange.pinned or aside.form in ("notice", "command"):
+    if not aside.said.asks or aside.exchange.pinned or aside.has_run or aside.form in ("notice", "command"):
         return False
     if aside.form in CODE and aside.form == earlier[-1].form:
         return False  # the model took it for more of the same
