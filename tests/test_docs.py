@@ -127,7 +127,7 @@ def test_the_studys_tables_are_those_of_its_stored_runs(study):
     reports = "".join(unlost.render(run, format="md") for run in study.iterdir()).replace("\\", "")
     page = (DOCS / "study.md").read_text("utf-8")
     rows = re.findall(r"^\|.*\| (?:\d+ x \d|16|48|80) \|.*", page, re.M)
-    assert len(rows) == 53
+    assert len(rows) == 57
     assert set(rows) <= set(reports.splitlines())
 
 
