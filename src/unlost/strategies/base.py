@@ -34,6 +34,7 @@ class Strategy(ABC):
             return await self.model.complete(request)
         if not history.exchanges or (history.is_first_turn and not self.acts_on_first_turn):
             return await self.pass_on(request)
+        request = replace(request, messages=tuple(request.messages))  # to `send`, a list would be a change
         if request.context.original is None:
             request = replace(request, context=replace(request.context, original=request.messages))
         return await self.answer(request, history)

@@ -28,7 +28,5 @@ class Consolidate(Strategy):
             thread = await self.thread(request, history, self._helper, self._executed)
         except FAILURES:
             return await self.fall_back(request)
-        if len(thread.turns) == 1:
-            return await self.pass_on(request)
         changed = replace(request, messages=rebuild(history, thread, wording))
         return await self.send(request, changed, what_was_done(thread))

@@ -31,10 +31,10 @@ def is_an_inquiry(turn: Reading, function: str = "") -> bool:
 
 
 def is_worded_as_an_inquiry(said: Said) -> bool:
-    return said.is_a_question or not _is_a_write(said.opener or "do")
+    return said.is_a_question or not _sounds_like_a_write(said.opener or "do")
 
 
-_is_a_write = lru_cache(maxsize=1024)(is_write)  # asked again for every later turn
+_sounds_like_a_write = lru_cache(maxsize=1024)(is_write)  # asked again for every later turn
 
 
 def gives_an_instruction(turn: Reading) -> bool:

@@ -199,7 +199,7 @@ class Reading:
     def form(self) -> Form:
         return form_of(self.reply)
 
-    @property
+    @cached_property
     def has_run(self) -> bool:
         """By the operator's word. Its form is no guide, since a call may sit in a sum or a question."""
         return bool(self._executed) and (self.form in CODE or may_hold_code(self.reply))
@@ -232,4 +232,7 @@ class Reading:
 
     @cached_property
     def subjects(self) -> frozenset[str]:
+        """The functions that an attempt calls or defines, or the tables that it reads."""
+        if self.form == "call":
+            return frozenset([name.rpartition(".")[2].lower() for name in self.functions])
         return subjects_of(self.reply, self.form)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
-from unlost.strategies.turns.calls import SQL_WRITE, carries_a_write, functions_of
+from unlost.strategies.turns.calls import SQL_WRITE, carries_a_write
 from unlost.strategies.turns.questions import only_asks
 
 Form = Literal[
@@ -146,9 +146,7 @@ def _form_of_words(text: str) -> Form:
 
 
 def subjects_of(reply: str, form: Form) -> frozenset[str]:
-    """The functions that an attempt calls or defines, or the tables that it reads."""
-    if form == "call":
-        return frozenset([name.rpartition(".")[2].lower() for name in functions_of(reply)])
+    """The functions that a program defines, or the tables that a query reads."""
     pattern = _SUBJECTS.get(form)
     return frozenset(pattern.findall(reply[: 2 * _EDGE].lower()) if pattern else ())
 
