@@ -1,4 +1,4 @@
-"""What `consolidate` does to conversations that other people wrote. It needs no model."""
+"""What `consolidate` does to conversations that other people wrote. Only a `helper` needs a model."""
 
 import argparse
 import asyncio
@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
 
-import unlost
-from unlost import Message, Reply, Request
+from unlost import Message, Model, Reply, Request
+from unlost.models.pool import Pool
+from unlost.models.provider import ModelOptions
+from unlost.strategies.cache import Cached, MemoryCache
+from unlost.strategies.chain import Chain
 
 HELD_OUT = ["mteval-classify", "mtrag", "sgd-tools", "oasst", "tau-airline", "rephrased-gpt4omini"]
 TRAINED_ON = ["sgd-text", "mtbench101", "sparc"]
@@ -58,9 +61,8 @@ def is_held_out(record: dict) -> bool:
     return "shard_ids" not in record or zlib.crc32("/".join(record["id"].split("/")[1:3]).encode()) % 4 == 3
 
 
-async def measure(path: Path, strategy: str) -> str:
-    recorder, hits, totals = Recorder(), Counter[str](), Counter[str]()
-    model = unlost.with_strategy(recorder, strategy)
+async def measure(path: Path, model: Model, recorder: Recorder) -> str:
+    hits, totals = Counter[str](), Counter[str]()
     with path.open(encoding="utf-8") as lines:
         records = [chat for line in lines for chat in chats_in(json.loads(line)) if is_held_out(chat)]
     for messages, label in (each for record in records for each in requests_in(record)):
@@ -85,16 +87,31 @@ async def measure(path: Path, strategy: str) -> str:
     return "; ".join(f"{name} {hits[name]}/{n} = {hits[name] / n:.1%}" for name, n in sorted(totals.items()))
 
 
+async def play(sets: list[tuple[str, Path]], strategy: str) -> None:
+    recorder, helpers = Recorder(), Pool([], ModelOptions())
+    model = Cached(Chain(strategy).apply(recorder, helpers.add), MemoryCache())
+    await helpers.open()
+    try:
+        for side, path in sets:
+            print(f"{side} {path.stem}:", await measure(path, model, recorder), flush=True)
+    finally:
+        await helpers.close()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dialogues", type=Path, help="The folder of dialogues.")
     parser.add_argument("--strategy", default="consolidate")
+    parser.add_argument("--only", nargs="+", metavar="SET", help="The names of some sets, such as oasst.")
     args = parser.parse_args()
-    for side, names in (("held out", HELD_OUT), ("trained on", TRAINED_ON)):
-        for name in names:
-            print(f"{side}, {name}:", asyncio.run(measure(args.dialogues / f"{name}.jsonl", args.strategy)))
-    for path in sorted(OWN.glob("*.jsonl")):
-        print(f"held out, model-written {path.stem}:", asyncio.run(measure(path, args.strategy)))
+    sets = [
+        *[("held out,", args.dialogues / f"{name}.jsonl") for name in HELD_OUT],
+        *[("trained on,", args.dialogues / f"{name}.jsonl") for name in TRAINED_ON],
+        *[("held out, model-written", path) for path in sorted(OWN.glob("*.jsonl"))],
+    ]
+    if unknown := set(args.only or ()) - {path.stem for _, path in sets}:
+        parser.error(f"there is no set named {min(unknown)}")
+    asyncio.run(play([each for each in sets if not args.only or each[1].stem in args.only], args.strategy))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ MODELS = {
     "smollm3": "local:HuggingFaceTB/SmolLM3-3B",
 }
 FOR_AGENTS = "consolidate+guard"
-MAX_TOKENS = {"actions": 100, "database": 100, "math": 300}
+MAX_TOKENS = {"actions": 100, "database": 100, "math": 300, "code": 300}
 HOW = {"repeats": 1, "temperature": 0, "timeout": 3600}
 # SmolLM3 can think, so it gets the limit of a reasoning model. Here it does not think, and may loop.
 FOR_SMOLLM3 = {"reasoning_max_tokens": 300}

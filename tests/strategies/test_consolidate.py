@@ -3,9 +3,7 @@ import json
 import pytest
 from support.scripted import Scripted, chat, sent, spoken
 
-from unlost import Context, Message, ModelError, Reply, Request, ToolCall
-from unlost.strategies.cache import MemoryCache
-from unlost.strategies.consolidate import Consolidate
+from unlost import Message, ToolCall
 from unlost.strategies.rebuild import RESTATED, worded
 
 TOOLS = tuple({"type": "function", "function": {"name": name}} for name in ("find_orders", "cancel_order"))
@@ -398,40 +396,6 @@ async def test_a_pasted_document_is_not_said_twice():
     *_, last = await sent(document, "When do you go?", "In June.", "How many people?", "Four people.")
     assert last.startswith(f"Four people.{RESTATED}Plan a trip") and last.endswith("In June. Four people.")
     assert len(last) < len(document) / 4
-
-
-async def helped(helper, messages, cache=None):
-    model = Scripted()
-    context = Context(cache=cache, observer=model.events.append)
-    reply = await Consolidate(model, helper=helper).complete(Request(messages, context=context))
-    assert isinstance(reply, Reply)
-    return model
-
-
-async def test_a_helper_decides_other_languages_once_and_cannot_lift_a_limit():
-    helper, cache = Scripted(helper=lambda request: {"move": "replaces"}), MemoryCache()
-    german = chat("Wie viele Eier bleiben übrig?", "Vielleicht 12.", "Ich koche 4 von 9 Eiern.")
-    for _ in range(2):
-        assert (await helped(helper, german, cache)).did == ["dropped 1 reply"]
-    refunded = chat("Refund the vase.", "Done. I have refunded $18.", "It should go to my Visa.")
-    assert (await helped(helper, refunded)).did == ["unchanged"]
-    assert len(helper.helped) == 1
-
-
-async def test_a_helper_cannot_drop_what_is_no_attempt():
-    helper = Scripted(helper=lambda request: {"move": "replaces"})
-    messages = chat("Mein Wecker ist kaputt.", "Möchten Sie Ersatz oder Geld zurück?", "Lieber das Zweite.")
-    assert (await helped(helper, messages)).sent[:2] == spoken(messages[:2])
-    assert len(helper.helped) == 1
-
-
-async def test_when_the_helper_fails_the_original_goes_out():
-    def fail(request):
-        raise ModelError("no", "transient")
-
-    german = chat("Wie viele Eier bleiben übrig?", "Vielleicht 12.", "Ich koche 4 von 9 Eiern.")
-    model = await helped(Scripted(helper=fail), german)
-    assert (model.sent, model.did) == (spoken(german), ["fell back"])
 
 
 async def test_known_harmful_rewrites_keep_their_reply(shared):

@@ -13,6 +13,7 @@ Wording = Callable[[Sequence[int]], str]
 """The text of one request, from the indexes of the exchanges that make it up."""
 
 RESTATED = "\n\nHere is my whole request so far, in one piece:\n"
+_RESTATED_IN_NO_LANGUAGE = "\n\n---\n"  # English words may turn the answer into English
 _LONGEST_RESTATED = 6_000  # characters; the middle of a longer request is a document, which is still there
 _LITERAL = re.compile(r"[./@][a-z]|[a-z]/|\\|^--?[a-z]", re.IGNORECASE)  # a link, a path, a file or a flag
 
@@ -42,7 +43,8 @@ def rebuild(history: History, thread: Thread, wording: Wording | None = None) ->
         else:
             messages += joined(said, "\n".join([message.text for message in said]))
             if index == turns[-1]:
-                messages[-1] = with_text(messages[-1], after=RESTATED + _shortened(wording(turns)))
+                heading = _RESTATED_IN_NO_LANGUAGE if thread.foreign else RESTATED
+                messages[-1] = with_text(messages[-1], after=heading + _shortened(wording(turns)))
         messages += exchange.then
         run = []
     return tuple(messages)

@@ -10,6 +10,8 @@ from unlost.strategies.history import History
 from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires
+from unlost.strategies.turns.model import trained
+from unlost.strategies.turns.moves import is_english
 from unlost.strategies.turns.questions import asks_at_once, only_asks
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
@@ -30,6 +32,8 @@ _YES_OR_NO = re.compile(
     r"(?:^|[.!:,;] )(?:would you like|do you want|shall i|should i|want me to)"
     rf"[^.?]{{0,{_QUESTION_WITHIN}}}\?\s*$"
 )
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Lao, Japanese, Chinese
+_LONGEST_UNSPACED_LABEL = 10  # characters
 _BARE = 80  # characters of a reply that is nothing but its answer
 # The user's messages are what the assistant's commands gave, or those commands have run.
 _HARNESS = Phrases(
@@ -89,13 +93,21 @@ def ends_the_request(earlier: Sequence[Reading], later: Sequence[Reading]) -> bo
     if form == "program" and is_a_script_that_ran(earlier):
         return True
     opening = earlier[0].said
-    if form in ("notice", "refusal", "label"):
+    if form == "label":
+        return not _is_an_unspaced_sentence(earlier, later[0])
+    if form in ("notice", "refusal"):
         return True
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.said.asks for each in earlier)
+
+
+def _is_an_unspaced_sentence(earlier: Sequence[Reading], turn: Reading) -> bool:
+    """In a chat in a language without spaces, a whole reply passes for a word or two."""
+    is_long = len(_UNSPACED.findall(earlier[-1].reply[:READ])) > _LONGEST_UNSPACED_LABEL
+    return is_long and not is_english(earlier, turn, trained())
 
 
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:

@@ -18,6 +18,7 @@ GOES_ON: tuple[Move, ...] = ("replaces", "adds")
 class Verdict(NamedTuple):
     move: Move
     sure: bool
+    foreign: bool = False  # the chat is not in English, and a helper has found the request still open
 
 
 # Probabilities, chosen on the training chats: see `scripts/turns/validate.py`.

@@ -39,6 +39,7 @@ class Thread(NamedTuple):
     turns: list[int]  # those that state it, in order; the last is the newest of all
     guesses: set[int]  # those whose replies can go
     asides: set[int]  # those that interrupted it
+    foreign: bool = False  # it is not in English
 
 
 async def follow(
@@ -65,17 +66,17 @@ async def follow(
         is_a_job = set_up == "a job a turn" and before.form not in (*CODE, "lacks")
         if is_a_job or limits.ends_the_request(earlier, later) or turn.changes_topic:
             break
-        is_plain = at < newest and _was_worked_in(earlier, turn)
+        is_plain = at < newest and not thread.foreign and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
-        move, sure = _in_hindsight(verdict, since, earlier, later)
+        move, sure, foreign = _in_hindsight(verdict, since, earlier, later)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
         if move == "new" or (move == "unclear" and at == newest and not tools):
             break
         # If the user took up an offer or a draft, their own words are not the whole request.
         if move == "reacts" and (at == newest or before.form not in ATTEMPTS):
             return alone
-        if not tools and before.reply and limits.may_be_settled(earlier, turn):
+        if not (tools or foreign) and before.reply and limits.may_be_settled(earlier, turn):
             return alone
         if at == newest:
             is_guess = (move == "replaces" and sure) or (move in GOES_ON and tells_nothing(earlier, turn))
@@ -86,6 +87,7 @@ async def follow(
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
+        thread = thread._replace(foreign=True) if foreign else thread
     return thread
 
 

@@ -1,0 +1,87 @@
+"""A helper decides the unsure turns, and those in other languages, within limits that it cannot lift."""
+
+import pytest
+from support.scripted import Scripted, chat, spoken
+
+from unlost import Context, ModelError, Request
+from unlost.strategies.cache import MemoryCache
+from unlost.strategies.consolidate import Consolidate
+
+EGGS = chat("Wie viele Eier bleiben übrig?", "Vielleicht 12.", "Ich koche 4 von 9 Eiern.")
+ASKED = [
+    chat("¿Cuándo salgo de casa?", "No puedo calcularlo: desconozco la hora del vuelo.", "Despega a las 7."),
+    chat("猫のごはんは何グラム？", "体重が分からないため、まだ量を計算できません。", "体重は4キロです"),
+]
+
+
+def saying(reply, message="details"):
+    return Scripted(helper=lambda request: {"reply": reply, "message": message})
+
+
+async def helped(helper, messages, cache=None):
+    model = Scripted()
+    context = Context(cache=cache, observer=model.events.append)
+    await Consolidate(model, helper=helper).complete(Request(messages, context=context))
+    return model
+
+
+async def test_a_guess_in_another_language_goes_and_is_asked_about_once():
+    helper, cache = saying("guess"), MemoryCache()
+    for _ in range(2):
+        assert (await helped(helper, EGGS, cache)).did == ["dropped 1 reply"]
+    assert len(helper.helped) == 1
+
+
+@pytest.mark.parametrize("messages", ASKED)
+async def test_prose_stays_and_the_request_is_restated_with_no_english(messages):
+    *kept, (_, last) = (await helped(saying("guess"), messages)).sent
+    assert kept == spoken(messages[:2])
+    assert last.startswith(f"{messages[2].text}\n\n---\n{messages[0].text} {messages[2].text}")
+
+
+@pytest.mark.parametrize("messages", [EGGS, *ASKED])
+@pytest.mark.parametrize(
+    "opinion", [("done",), ("refusal",), ("answer",), ("guess", "feedback"), ("guess", "unrelated")]
+)
+async def test_in_another_language_only_details_after_a_guess_change_anything(messages, opinion):
+    helper = saying(*opinion)
+    assert (await helped(helper, messages)).did == ["unchanged"]
+    assert len(helper.helped) == 1
+
+
+async def test_an_older_turn_in_another_language_goes_to_the_helper_too():
+    def opinion(request):
+        is_done = "<reply>\nErstattet" in request.messages[-1].text
+        return {"reply": "done" if is_done else "guess", "message": "details"}
+
+    messages = chat(
+        "Was kostet meine Rücksendung der Vase?",
+        "Erstattet: 20 - 2 = 18",
+        "Die Rücksendung hatte 2 Vasen",
+        "Vielleicht 18 + 18 = 36",
+        "Eine Vase kostete nur 15",
+    )
+    assert (await helped(Scripted(helper=opinion), messages)).sent[:2] == spoken(messages[:2])
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        chat("Refund the vase.", "Done. I have refunded $18.", "It should go to my Visa."),
+        chat("这家店太好吃了", "正面", "上菜等了一个小时"),
+    ],
+)
+async def test_a_notice_or_a_label_is_not_for_the_helper_to_decide(messages):
+    helper = saying("guess")
+    assert (await helped(helper, messages)).did == ["unchanged"]
+    assert not helper.helped
+
+
+def fail(request):
+    raise ModelError("no", "transient")
+
+
+@pytest.mark.parametrize("script", [fail, lambda request: {"reply": "guess", "message": "other"}])
+async def test_when_the_helper_fails_the_original_goes_out(script):
+    model = await helped(Scripted(helper=script), EGGS)
+    assert (model.sent, model.did) == (spoken(EGGS), ["fell back"])
