@@ -161,3 +161,18 @@ async def test_a_revised_order_stays_when_the_user_wants_another_like_it():
     texts = ["Book a table for Ann", 'book_table(name="Ann", seats=2)', "The table is for 4"]
     texts += ['book_table(name="Ann", seats=4)', "Bob too, same details"]
     assert texts[-2] in await sent(*texts)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Transfer 50 euros to Anna", "Which account should the money come from?", "Is checking okay?",
+         "Yep, on its way, there by tomorrow.", "Anna needs the transfer to be instant"],
+        ["Send the report to Dana", "Which report do you mean?", "Do we have a quarterly one?",
+         "Yes, and she has a copy now.", "Dana wants the report as a PDF"],
+        ["Überweise 50 Euro an Anna", "Von welchem Konto soll das Geld kommen?", "Geht das vom Girokonto?",
+         "Erledigt, ist unterwegs und morgen da.", "Anna braucht es als Echtzeitüberweisung"],
+    ],
+)  # fmt: skip
+async def test_an_order_is_not_asked_again_past_what_seems_an_aside(texts):
+    assert await sent(*texts) == texts

@@ -7,9 +7,10 @@ from unlost import Context, ModelError, Request
 from unlost.strategies.cache import MemoryCache
 from unlost.strategies.consolidate import Consolidate
 
-EGGS = chat("Wie viele Eier bleiben übrig?", "Vielleicht 12.", "Ich koche 4 von 9 Eiern.")
+EGGS = chat("Wie viele Eier bleiben übrig?", "Vielleicht 15 - 3 = 12.", "Ich koche 4 von 9 Eiern.")
 ASKED = [
     chat("¿Cuándo salgo de casa?", "No puedo calcularlo: desconozco la hora del vuelo.", "Despega a las 7."),
+    chat("Wann kann ich kommen?", "Montag um 9 oder Freitag.", "Das Erste passt"),
     chat("猫のごはんは何グラム？", "体重が分からないため、まだ量を計算できません。", "体重は4キロです"),
 ]
 
@@ -25,10 +26,13 @@ async def helped(helper, messages, cache=None):
     return model
 
 
-async def test_a_guess_in_another_language_goes_and_is_asked_about_once():
+@pytest.mark.parametrize(
+    "messages", [EGGS, chat("电费是多少？", "假设用了200度：200 × 0.5 = 100元", "用了320度")]
+)
+async def test_a_guess_in_another_language_goes_and_is_asked_about_once(messages):
     helper, cache = saying("guess"), MemoryCache()
     for _ in range(2):
-        assert (await helped(helper, EGGS, cache)).did == ["dropped 1 reply"]
+        assert (await helped(helper, messages, cache)).did == ["dropped 1 reply"]
     assert len(helper.helped) == 1
 
 
@@ -49,19 +53,48 @@ async def test_in_another_language_only_details_after_a_guess_change_anything(me
     assert len(helper.helped) == 1
 
 
-async def test_an_older_turn_in_another_language_goes_to_the_helper_too():
+def seeing_done_in(reply):
     def opinion(request):
-        is_done = "<reply>\nErstattet" in request.messages[-1].text
+        is_done = f"<reply>\n{reply}\n" in request.messages[-1].text
         return {"reply": "done" if is_done else "guess", "message": "details"}
 
-    messages = chat(
-        "Was kostet meine Rücksendung der Vase?",
-        "Erstattet: 20 - 2 = 18",
-        "Die Rücksendung hatte 2 Vasen",
-        "Vielleicht 18 + 18 = 36",
-        "Eine Vase kostete nur 15",
-    )
-    assert (await helped(Scripted(helper=opinion), messages)).sent[:2] == spoken(messages[:2])
+    return Scripted(helper=opinion)
+
+
+REFUND = ["Was kostet meine Rücksendung der Vase?", "Erstattet: 20 - 2 = 18"]
+SUMS = [text for n in range(2, 14) for text in (f"Die Rücksendung hatte {n} Vasen", f"{n} * 18 = {n * 18}")]
+HOTEL = 'search_hotels(city="{}", nights=1)'.format
+
+
+@pytest.mark.parametrize(
+    ("done", "since"),
+    [
+        (REFUND, [*SUMS[:2], "Eine Vase kostete nur 15"]),
+        (REFUND, [*SUMS, "Eine Vase kostete nur 15"]),  # more turns than the helper has calls
+        (["Suche ein Hotel", HOTEL("Paris")], ["In Berlin bitte", HOTEL("Berlin"), "Für drei Nächte"]),
+        (
+            [
+                "Überweise Geld für Miete",
+                "Von welchem Konto?",
+                "Geht auch Girokonto?",
+                "Erledigt, ist morgen da.",
+            ],
+            ["Miete bitte als Echtzeitüberweisung"],
+        ),
+    ],
+)
+async def test_in_another_language_nothing_before_a_done_is_touched_or_asked_again(done, since):
+    model = await helped(seeing_done_in(done[-1]), chat(*done, *since))
+    assert model.sent[: len(done)] == spoken(chat(*done))
+    assert done[0] not in model.sent[-1][1]
+
+
+async def test_in_english_hindsight_does_not_overrule_a_done():
+    berlin, hamburg = 'get_weather(city="Berlin")', 'get_weather(city="Hamburg")'
+    texts = ["What is the weather in Berlin?", berlin, "What about Hamburg?", f"{berlin}\n{hamburg}"]
+    texts.append("In Celsius please")
+    assert texts[0] in (await helped(saying("guess"), chat(*texts))).sent[-1][1]
+    assert (await helped(seeing_done_in(berlin), chat(*texts))).did == ["unchanged"]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,8 @@ from unlost.chat import Event, Model, Reply, Request
 from unlost.errors import HarnessError, ModelError
 from unlost.strategies.history import History, Messages
 from unlost.strategies.turns import Thread, moves
-from unlost.strategies.turns.helper import HelpedClassifier
+from unlost.strategies.turns.foreign import follow_foreign, is_foreign
+from unlost.strategies.turns.helper import Helper
 from unlost.strategies.turns.threads import follow
 
 FAILURES = (ModelError, HarnessError)
@@ -70,8 +71,12 @@ class Strategy(ABC):
         self, request: Request, history: History, helper: Model | None = None, executed: bool | None = None
     ) -> Thread:
         """The request that is still open. A `helper` decides the turns that the turn model is unsure of."""
-        helped = helper and HelpedClassifier(self.helper(request, helper), request.context)
-        return await follow(history, request.tools, helped or moves.classify, executed)
+        if not helper:
+            return await follow(history, request.tools, moves.classify, executed)
+        helped = Helper(self.helper(request, helper), request.context)
+        if is_foreign(history):
+            return await follow_foreign(history, request.tools, helped, executed)
+        return await follow(history, request.tools, helped.classify, executed)
 
     def helper(self, request: Request, model: Model | None) -> Model:
         """A model for calls of the strategy's own: `model` if the user named one."""

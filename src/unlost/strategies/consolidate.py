@@ -7,22 +7,18 @@ from unlost.strategies.base import FAILURES, Strategy
 from unlost.strategies.history import History
 from unlost.strategies.rebuild import Form, rebuild, what_was_done, worded
 
-_HELPER_VERSION = 2  # of what a helper is asked, and of what its answer decides
-
 
 class Consolidate(Strategy):
     """End on the user's whole request: drop the replies that were surely guesses, or else restate it."""
 
     name = "consolidate"
-    version: int | str = 9
+    version = 10
 
     def __init__(
         self, model: Model, *, form: Form = "prose", helper: Model | None = None, executed: bool | None = None
     ) -> None:
         super().__init__(model)
         self._form, self._helper, self._executed = form, helper, executed
-        if helper:
-            self.version = f"{self.version}+{_HELPER_VERSION}"
 
     async def answer(self, request: Request, history: History) -> Reply:
         def wording(run: Sequence[int]) -> str:

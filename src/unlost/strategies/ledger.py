@@ -52,7 +52,7 @@ class Ledger(Rewriter):
     """Keep the goal and the requirements as a list, in which a correction replaces what it corrects."""
 
     name = "ledger"
-    version = 9
+    version = 10
 
     def __init__(self, model: Model, *, helper: Model | None = None) -> None:
         super().__init__(model)

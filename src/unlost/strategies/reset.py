@@ -25,7 +25,7 @@ class Reset(Strategy):
     """Restart from a consolidated prompt: every few turns, or when the reply's entropy jumps."""
 
     name = "reset"
-    version = 9
+    version = 10
     acts_on_first_turn = True  # only to learn its entropy
 
     def __init__(

@@ -35,7 +35,7 @@ class Verify(Strategy):
     """Check a draft before it goes out. If it fails, answer again from the last reply that passed."""
 
     name = "verify"
-    version = 9
+    version = 10
     acts_on_first_turn = True  # its messages stay as they are
 
     def __init__(

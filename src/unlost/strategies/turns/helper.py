@@ -1,4 +1,4 @@
-"""A model decides the turns that the turn model is unsure of, which includes all that are not in English."""
+"""A model decides the turns that the turn model is unsure of."""
 
 from collections.abc import Sequence
 
@@ -11,43 +11,37 @@ from unlost.strategies.turns.model import trained
 from unlost.strategies.turns.moves import Verdict, is_english, move_of
 from unlost.strategies.turns.opinions import Opinion, ask, question_about
 from unlost.strategies.turns.reading import Reading
-from unlost.strategies.turns.replies import ATTEMPTS
 
-_MOST_CALLS = 10  # for one request; with an empty cache, older turns keep the turn model's verdict
+_MOST_CALLS = 10  # for one request
 
 
-class HelpedClassifier(Struct):
+class Helper(Struct):
     """Serves one request."""
 
-    helper: Model
+    model: Model
     context: Context
     calls: int = 0
 
-    async def __call__(self, earlier: Sequence[Reading], turn: Reading) -> Verdict:
-        verdict = move_of(earlier, turn)
-        if verdict.sure:
-            return verdict
+    async def opinion(self, earlier: Sequence[Reading], turn: Reading) -> Opinion | None:
+        """None if it is not in the cache, and the request has had all its calls."""
         question = question_about([each.text for each in earlier], earlier[-1].reply, turn.text)
         state = StateByStep(self.context, "turn", [question], Opinion)
         _, opinion = await state.latest()
-        if opinion is None:
-            if self.calls == _MOST_CALLS:
-                return verdict
+        if opinion is None and self.calls < _MOST_CALLS:
             self.calls += 1
-            opinion = await ask(self.helper, question)
+            opinion = await ask(self.model, question)
             await state.save(1, opinion)
-        return _verdict(opinion, earlier, turn)
+        return opinion
 
-
-def _verdict(opinion: Opinion, earlier: Sequence[Reading], turn: Reading) -> Verdict:
-    is_a_guess = opinion.reply == "guess"
-    if opinion.reply in ("done", "refusal") or opinion.message == "unrelated":
-        return Verdict("new", True)
-    if opinion.message == "feedback":
-        return Verdict("reacts", True)
-    if is_english(earlier, turn, trained()):
-        return Verdict("replaces" if is_a_guess and can_go(earlier, turn) else "adds", True)
-    # No other check can see a "done" that the helper took for an answer.
-    if not is_a_guess:
-        return Verdict("new", True)
-    return Verdict("replaces" if earlier[-1].form in ATTEMPTS else "adds", True, foreign=True)
+    async def classify(self, earlier: Sequence[Reading], turn: Reading) -> Verdict:
+        """For a chat that ends in English. A step in another language keeps the turn model's verdict."""
+        verdict = move_of(earlier, turn)
+        if verdict.sure or not is_english(earlier, turn, trained()):
+            return verdict
+        if (opinion := await self.opinion(earlier, turn)) is None:
+            return verdict
+        if opinion.reply in ("done", "refusal"):
+            return Verdict("settled", True)
+        if opinion.message != "details":
+            return Verdict("reacts" if opinion.message == "feedback" else "new", True)
+        return Verdict("replaces" if opinion.reply == "guess" and can_go(earlier, turn) else "adds", True)

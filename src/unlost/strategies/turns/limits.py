@@ -10,8 +10,6 @@ from unlost.strategies.history import History
 from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires
-from unlost.strategies.turns.model import trained
-from unlost.strategies.turns.moves import is_english
 from unlost.strategies.turns.questions import asks_at_once, only_asks
 from unlost.strategies.turns.reading import READ, Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS, CODE
@@ -32,8 +30,6 @@ _YES_OR_NO = re.compile(
     r"(?:^|[.!:,;] )(?:would you like|do you want|shall i|should i|want me to)"
     rf"[^.?]{{0,{_QUESTION_WITHIN}}}\?\s*$"
 )
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u4e00-\u9fff]")  # Thai, Lao, Japanese, Chinese
-_LONGEST_UNSPACED_LABEL = 10  # characters
 _BARE = 80  # characters of a reply that is nothing but its answer
 # The user's messages are what the assistant's commands gave, or those commands have run.
 _HARNESS = Phrases(
@@ -79,35 +75,29 @@ def is_output(before: Reading, turn: str) -> bool:
     )
 
 
+def is_done_or_refused(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
+    """Whether the last reply may have carried the request out, or has turned it down."""
+    last = earlier[-1]
+    if not last.reply.strip():
+        then = last.exchange.then
+        return bool(then) and then[-1].role == "assistant"  # a refusal, or a call that the client left out
+    if last.form in ("command", "notice", "refusal") or last.has_run:
+        return True
+    if last.form == "call":
+        return may_have_run(earlier, later)
+    return last.form == "program" and is_a_script_that_ran(earlier)
+
+
 def ends_the_request(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
     """Whether it could do harm to say again, after the last reply, what was said before it."""
-    reply = earlier[-1].reply
-    form = earlier[-1].form
-    if not reply.strip():
-        then = earlier[-1].exchange.then
-        return bool(then) and then[-1].role == "assistant"  # a refusal, or a call that the client left out
-    if form == "command" or earlier[-1].has_run:
-        return True
-    if form == "call":
-        return may_have_run(earlier, later)
-    if form == "program" and is_a_script_that_ran(earlier):
-        return True
-    opening = earlier[0].said
-    if form == "label":
-        return not _is_an_unspaced_sentence(earlier, later[0])
-    if form in ("notice", "refusal"):
+    reply, form, opening = earlier[-1].reply, earlier[-1].form, earlier[0].said
+    if is_done_or_refused(earlier, later) or (form == "label" and reply.strip()):
         return True
     # An input, then its bare output: examples.
     if form not in ("figure", "program") or len(reply) > _BARE or "def " in reply:
         return False
     is_a_title = form == "figure" and opening.asks_quantity and not opening.numbers and opening.size < 2
     return not is_a_title and not any(each.said.asks for each in earlier)
-
-
-def _is_an_unspaced_sentence(earlier: Sequence[Reading], turn: Reading) -> bool:
-    """In a chat in a language without spaces, a whole reply passes for a word or two."""
-    is_long = len(_UNSPACED.findall(earlier[-1].reply[:READ])) > _LONGEST_UNSPACED_LABEL
-    return is_long and not is_english(earlier, turn, trained())
 
 
 def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -133,11 +123,21 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
 
 
 def _may_have_said_done(earlier: Sequence[Reading]) -> bool:
-    """As in "You're in! Any allergies?". Where the model has been writing attempts, it does not act."""
-    if any(each.form in CODE for each in earlier):
+    """As in "You're in! Any allergies?"."""
+    if _writes_code(earlier):
         return False
     leaves_it_open = only_asks if action_was_ordered(earlier) else asks_at_once
     return not leaves_it_open(earlier[-1].reply) and may_want_an_action(earlier)
+
+
+def may_act_in_an_aside(earlier: Sequence[Reading]) -> bool:
+    """Without tools, the reply to "Is checking okay?" may be the only sign that the money was sent."""
+    return not _writes_code(earlier) and may_want_an_action(earlier)
+
+
+def _writes_code(earlier: Sequence[Reading]) -> bool:
+    """Where the model has been writing attempts, it does not act in words."""
+    return any(each.form in CODE for each in earlier)
 
 
 def _answers_in_prose(earlier: Sequence[Reading], turn: Reading) -> bool:

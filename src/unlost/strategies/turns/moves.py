@@ -11,14 +11,14 @@ from unlost.strategies.turns.reading import Reading, Said, read
 from unlost.strategies.turns.replies import ATTEMPTS
 from unlost.strategies.turns.revisions import sequel
 
-Move = Literal["replaces", "adds", "reacts", "new", "unclear"]
+Move = Literal["replaces", "adds", "reacts", "new", "unclear", "settled"]
+"""Only a helper says "settled": the reply reported an action or refused, whatever the turn does."""
 GOES_ON: tuple[Move, ...] = ("replaces", "adds")
 
 
 class Verdict(NamedTuple):
     move: Move
     sure: bool
-    foreign: bool = False  # the chat is not in English, and a helper has found the request still open
 
 
 # Probabilities, chosen on the training chats: see `scripts/turns/validate.py`.

@@ -49,15 +49,14 @@ async def follow(
     thread, alone = Thread([at], set(), set()), Thread([at], set(), set())
     if (set_up := limits.set_up_of(history, tools)) == "off limits":
         return alone
-    oldest, rules = max(newest - MOST_TURNS, 0), history.rules[:_RULES_READ]
-    turns = [Reading(exchange, rules, executed) for exchange in history.exchanges]
+    oldest, turns = max(newest - MOST_TURNS, 0), readings_of(history, executed)
     while at > oldest:
         opening = problems.opening_of(turns, at) if set_up == "ordinary" else None
         if opening is not None and opening >= oldest:
             thread.guesses.update(_guesses_in_a_problem(turns, opening, at))
             thread.turns[:0], at = range(opening, at), opening
             continue
-        turn, previous = turns[at], await _resumed(turns, at, classify)
+        turn, previous = turns[at], await _resumed(turns, at, tools, classify)
         before, earlier, later = turns[previous], window(turns, previous + 1), turns[at : at + _LOOK_AHEAD]
         if has_acted(before.exchange, tools):
             break
@@ -66,34 +65,38 @@ async def follow(
         is_a_job = set_up == "a job a turn" and before.form not in (*CODE, "lacks")
         if is_a_job or limits.ends_the_request(earlier, later) or turn.changes_topic:
             break
-        is_plain = at < newest and not thread.foreign and _was_worked_in(earlier, turn)
+        is_plain = at < newest and _was_worked_in(earlier, turn)
         verdict = _SURELY_REPLACES if is_plain else await classify(earlier, turn)
         since = "unknown" if verdict == _SURELY_REPLACES else sequel([*earlier, turn])  # it would add nothing
-        move, sure, foreign = _in_hindsight(verdict, since, earlier, later)
+        move, sure = _in_hindsight(verdict, since, earlier, later)
         # An agent's request stays open until it acts, so what is unclear most likely belongs to it.
-        if move == "new" or (move == "unclear" and at == newest and not tools):
+        if move in ("new", "settled") or (move == "unclear" and at == newest and not tools):
             break
         # If the user took up an offer or a draft, their own words are not the whole request.
         if move == "reacts" and (at == newest or before.form not in ATTEMPTS):
             return alone
-        if not (tools or foreign) and before.reply and limits.may_be_settled(earlier, turn):
+        if not tools and before.reply and limits.may_be_settled(earlier, turn):
             return alone
         if at == newest:
             is_guess = (move == "replaces" and sure) or (move in GOES_ON and tells_nothing(earlier, turn))
         else:  # a guess that the model has since made again is stale, and needs no certainty
             is_stale = move != "reacts" and (since == "revises" or only_looks_up(earlier))
             is_guess = move == "replaces" or (is_stale and can_go(earlier, turn))
-        if is_guess and _can_be_joined(before, turn) and not leans_on_the_reply(earlier, turn):
+        if is_guess and can_be_joined(before, turn) and not leans_on_the_reply(earlier, turn):
             thread.guesses.add(previous)
         thread.asides.update(range(previous + 1, at))
         thread.turns.insert(0, at := previous)
-        thread = thread._replace(foreign=True) if foreign else thread
     return thread
+
+
+def readings_of(history: History, executed: bool | None = None) -> list[Reading]:
+    rules = history.rules[:_RULES_READ]
+    return [Reading(exchange, rules, executed) for exchange in history.exchanges]
 
 
 def _guesses_in_a_problem(turns: Sequence[Reading], opening: int, end: int) -> list[int]:
     guesses = [opening + place for place in problems.guesses_in(turns[opening : end + 1])]
-    return [index for index in guesses if _can_be_joined(turns[index], turns[index + 1])]
+    return [index for index in guesses if can_be_joined(turns[index], turns[index + 1])]
 
 
 def _was_worked_in(earlier: Sequence[Reading], turn: Reading) -> bool:
@@ -131,17 +134,19 @@ def _is_one_of_a_list(before: Reading, later: Sequence[Reading]) -> bool:
     )
 
 
-def _can_be_joined(before: Reading, turn: Reading) -> bool:
+def can_be_joined(before: Reading, turn: Reading) -> bool:
     """Whether only words stand between the two turns, and the later one holds nothing else."""
     return not before.exchange.pinned and not has_media(turn.exchange.said)
 
 
-async def _resumed(turns: Sequence[Reading], at: int, classify: Classifier) -> int:
+async def _resumed(turns: Sequence[Reading], at: int, tools: Tools, classify: Classifier) -> int:
     """The exchange that this turn goes on from: the one before it, unless that was an aside."""
     stems = turns[at].said.stems
     for index in range(at - 1, max(at - 1 - _MOST_ASIDES, 0), -1):
         aside, earlier = turns[index], window(turns, index)
-        if not _stands_apart(aside, earlier, stems) or (await classify(earlier, aside)).move in GOES_ON:
+        if not _stands_apart(aside, earlier, stems) or (not tools and limits.may_act_in_an_aside(earlier)):
+            break
+        if (await classify(earlier, aside)).move in GOES_ON:
             break
         if _ASIDE.search(aside.text[:100].lower()) or not stems.isdisjoint(earlier[-1].said.stems):
             return index - 1
