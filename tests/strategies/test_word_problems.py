@@ -16,7 +16,7 @@ WHOLE = " ".join([*FACTS, GOAL])
         "Understood.",
         "Got it. What else?",
         "Sorry, I can't tell.",
-        "The eggs have been sold.\n" + "Each one adds its price to the total. " * 6,
+        "Let me see.\nThe eggs have been sold.\n" + "Each one adds its price to the total. " * 6,
         "Income is the price times the number sold.",
     ],
 )
@@ -57,6 +57,9 @@ async def test_a_reply_stays_if_the_next_turn_speaks_of_it_or_it_did_something(r
     [
         [GOAL, "No idea.", FACTS[0], "Her refund has been sent to your card.", FACTS[1]],
         [GOAL, "No idea.", FACTS[0], "I won't help with that.", FACTS[1]],
+        [GOAL, "No idea.", FACTS[0], "I can't provide that information. Please call a vet.", FACTS[1]],
+        [GOAL, "No idea.", FACTS[0], "Unfortunately eggs are not eligible for a refund.", FACTS[1]],
+        [GOAL, "No idea.", FACTS[0], "The refund has been issued. " + "It covers every egg. " * 9, FACTS[1]],
         [
             GOAL,
             "No idea.",

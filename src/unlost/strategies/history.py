@@ -10,7 +10,7 @@ from unlost.chat import Message
 
 Messages = tuple[Message, ...]
 
-_SYSTEM_ROLES = ("system", "developer")
+SYSTEM_ROLES = ("system", "developer")
 # Thoughts belong to the words that they led to, and go where those go.
 _WORDS = frozenset(("text", "refusal", "thinking", "redacted_thinking", "reasoning"))
 
@@ -29,6 +29,11 @@ class Exchange(Struct, frozen=True):
     def answer(self) -> str:
         """The assistant's words."""
         return "\n".join([message.text for message in self.then if message.role == "assistant"])
+
+    @property
+    def is_refused(self) -> bool:
+        """In a field or a part of its own, which `answer` does not hold."""
+        return any(message.extra.get("refusal") or "refusal" in _part_types(message) for message in self.then)
 
     @property
     def pinned(self) -> Messages:
@@ -95,7 +100,7 @@ def reminded(said: Message, earlier: Sequence[str]) -> Message:
 
 def with_instructions(messages: Messages, text: str) -> Messages:
     """Add to the system prompt. Only words of the operator's own may go there."""
-    if messages and messages[0].role in _SYSTEM_ROLES:
+    if messages and messages[0].role in SYSTEM_ROLES:
         return (with_text(messages[0], after=f"\n\n{text}"), *messages[1:])
     return (Message("system", text), *messages)
 
@@ -130,6 +135,10 @@ def followed_by(messages: Messages, question: str) -> Messages:
     if messages and messages[-1].role == "user":
         return (*messages[:-1], with_text(messages[-1], after=f"\n\n{question}"))
     return (*messages, Message("user", question))
+
+
+def _part_types(message: Message) -> list[object]:
+    return [part.get("type") for part in message.content] if isinstance(message.content, list) else []
 
 
 def _has_cache_mark(message: Message) -> bool:

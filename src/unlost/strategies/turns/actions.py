@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from unlost.chat import ToolCall
+from unlost.chat import Message, ToolCall
 from unlost.conduct.tools import function_of, is_write, read_only_hint
 from unlost.strategies.history import Exchange
 from unlost.strategies.turns.calls import LONGEST, carries_a_write
@@ -33,10 +33,20 @@ _DEFINES = re.compile(r"\b(?:def|function|class|func|fn|sub|proc|module) \w+ ?[(
 
 def has_acted(exchange: Exchange, tools: Tools) -> bool:
     """With a native tool."""
-    calls = [call for message in exchange.then for call in message.tool_calls]
+    calls = [call for message in exchange.then for call in (*message.tool_calls, *_calls_in_parts(message))]
     if any(_is_a_write(call, exchange.said.text, tools) for call in calls):
         return True
     return any("function_call" in message.extra for message in exchange.then)
+
+
+def _calls_in_parts(message: Message) -> list[ToolCall]:
+    """Those of MCP servers and built-in tools. One with no name, such as `shell_call`, goes by its type."""
+    parts = message.content if isinstance(message.content, list) else []
+    return [
+        ToolCall("", str(part.get("name") or part["type"]), str(part.get("arguments") or part.get("input")))
+        for part in parts
+        if str(part.get("type")).endswith(("_call", "tool_use"))
+    ]
 
 
 def _is_a_write(call: ToolCall, request: str, tools: Tools) -> bool:

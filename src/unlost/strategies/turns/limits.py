@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Literal
 
+from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
-from unlost.strategies.history import History
+from unlost.strategies.history import SYSTEM_ROLES, Exchange, History
 from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires
@@ -78,14 +80,22 @@ def is_output(before: Reading, turn: str) -> bool:
 def is_done_or_refused(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
     """Whether the last reply may have carried the request out, or has turned it down."""
     last = earlier[-1]
+    if last.exchange.is_refused or _is_reported_done(last.exchange):
+        return True
     if not last.reply.strip():
-        then = last.exchange.then
-        return bool(then) and then[-1].role == "assistant"  # a refusal, or a call that the client left out
+        roles = [message.role for message in last.exchange.then if message.role not in SYSTEM_ROLES]
+        return roles[-1:] == ["assistant"]  # a call that the client left out
     if last.form in ("command", "notice", "refusal") or last.has_run:
         return True
     if last.form == "call":
         return may_have_run(earlier, later)
     return last.form == "program" and is_a_script_that_ran(earlier)
+
+
+def _is_reported_done(exchange: Exchange) -> bool:
+    """By the application, in a system message of its own."""
+    notes = [message.text[:READ].lower() for message in exchange.then if message.role in SYSTEM_ROLES]
+    return any(_OUTCOME.search(note) or claimed_actions(note) for note in notes)
 
 
 def ends_the_request(earlier: Sequence[Reading], later: Sequence[Reading]) -> bool:
@@ -123,21 +133,19 @@ def may_be_settled(earlier: Sequence[Reading], turn: Reading) -> bool:
 
 
 def _may_have_said_done(earlier: Sequence[Reading]) -> bool:
-    """As in "You're in! Any allergies?"."""
-    if _writes_code(earlier):
+    """As in "You're in! Any allergies?". Where the model has been writing attempts, it does not act."""
+    if any(each.form in CODE for each in earlier):
         return False
     leaves_it_open = only_asks if action_was_ordered(earlier) else asks_at_once
     return not leaves_it_open(earlier[-1].reply) and may_want_an_action(earlier)
 
 
-def may_act_in_an_aside(earlier: Sequence[Reading]) -> bool:
+def may_be_settled_in(aside: Reading, earlier: Sequence[Reading], tools: Tools) -> bool:
     """Without tools, the reply to "Is checking okay?" may be the only sign that the money was sent."""
-    return not _writes_code(earlier) and may_want_an_action(earlier)
-
-
-def _writes_code(earlier: Sequence[Reading]) -> bool:
-    """Where the model has been writing attempts, it does not act in words."""
-    return any(each.form in CODE for each in earlier)
+    if is_done_or_refused([*earlier, aside], [aside]):
+        return True
+    request = [*takewhile(lambda each: each.form not in CODE, reversed(earlier))][::-1]
+    return not tools and bool(request) and may_want_an_action(request)
 
 
 def _answers_in_prose(earlier: Sequence[Reading], turn: Reading) -> bool:

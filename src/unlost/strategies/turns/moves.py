@@ -143,5 +143,8 @@ def _other_move(odds: Odds, earlier: Sequence[Reading], said: Said, marks: Marks
 
 
 def is_english(earlier: Sequence[Reading], turn: Reading, model: TurnModel) -> bool:
+    last = earlier[-1]
+    if last.form in ("question", "prose") and not model.knows(read(last.reply).tokens):
+        return False  # a few words of the user's can pass for English, and a "done" would go unseen
     # Bare facts are mostly names and nouns, so the opening may have to show it.
-    return model.knows(earlier[0].said.tokens) or model.knows(turn.said.tokens + earlier[-1].said.tokens)
+    return model.knows(earlier[0].said.tokens) or model.knows(turn.said.tokens + last.said.tokens)

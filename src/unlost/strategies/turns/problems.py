@@ -8,13 +8,13 @@ import re
 from collections.abc import Sequence
 
 from unlost.language.claims import claimed_actions
-from unlost.language.sentences import count_questions
+from unlost.language.sentences import count_questions, sentence_from
 from unlost.strategies.turns.guesses import admits_a_gap, quotes_a_figure
 from unlost.strategies.turns.intents import gives_an_instruction
 from unlost.strategies.turns.limits import is_output
 from unlost.strategies.turns.model import trained
 from unlost.strategies.turns.reading import Reading, read
-from unlost.strategies.turns.replies import CODE, declines
+from unlost.strategies.turns.replies import CODE, declines, lacks_facts
 
 _MOST_FACTS = 30
 _REPLY_READ = 2000  # characters, as are the next two
@@ -115,14 +115,16 @@ def _hangs_together(told: Sequence[Reading]) -> bool:
 
 def _settles_it(turn: Reading) -> bool:
     """In a long answer, things are bought and cannot be known. There, only what concerns the user counts."""
-    if turn.exchange.pinned or turn.has_run or turn.form in (*CODE, "command"):
+    if turn.exchange.pinned or turn.exchange.is_refused or turn.has_run or turn.form in (*CODE, "command"):
         return True
     if turn.form not in ("notice", "refusal"):
         return False
     lines = [line for line in turn.reply[:_REPLY_READ].lower().splitlines() if _THE_USERS_OWN.search(line)]
     if turn.form == "refusal":
-        return bool(lines) or declines(turn.reply)
-    return len(turn.reply) <= _SHORT or any(map(claimed_actions, lines))
+        return bool(lines) or declines(turn.reply) or not lacks_facts(turn.reply[:_REPLY_READ])
+    opening = sentence_from(turn.reply, 0)
+    is_news = " been " in opening  # a story is told in the past tense
+    return len(turn.reply) <= _SHORT or any(map(claimed_actions, [*lines, opening] if is_news else lines))
 
 
 def _is_only_a_guess(turn: Reading, is_a_story: bool) -> bool:

@@ -98,6 +98,7 @@ _UNANSWERABLE = Phrases(
     r"determin", r"calculat", r"answer", r"solv", r"without (?:more|knowing|additional|the|that|this)"
 )
 _CANNOT_TELL = Phrases(*[rf"{verb}[^.]{{0,40}} without" for verb in ("determine", "calculate", "work that")])
+_CANNOT_KNOW = Phrases("without ", "determin", *[rf"{verb}(?:\.| yet)" for verb in ("tell", "say", "know")])
 # Beside code or a calculation, these verbs are about the work in the reply itself.
 _AUTHORING = re.compile("add|adjust|chang|correct|creat|fix|implement|mak|modifi|remov|renam|revis|updat")
 
@@ -160,6 +161,12 @@ def may_hold_code(reply: str) -> bool:
 def declines(reply: str) -> bool:
     """Whether it will not help, rather than cannot work something out."""
     return _WILL_NOT.found_in(reply[:200].lower().replace("’", "'"))
+
+
+def lacks_facts(reply: str) -> bool:
+    """Whether it says, anywhere, that it does not know enough."""
+    text = reply.lower().replace("’", "'")
+    return _LACKS.found_in(text) or _CANNOT_KNOW.found_in(text)
 
 
 def _is_a_number(text: str) -> bool:

@@ -144,7 +144,7 @@ async def _resumed(turns: Sequence[Reading], at: int, tools: Tools, classify: Cl
     stems = turns[at].said.stems
     for index in range(at - 1, max(at - 1 - _MOST_ASIDES, 0), -1):
         aside, earlier = turns[index], window(turns, index)
-        if not _stands_apart(aside, earlier, stems) or (not tools and limits.may_act_in_an_aside(earlier)):
+        if not _stands_apart(aside, earlier, stems) or limits.may_be_settled_in(aside, earlier, tools):
             break
         if (await classify(earlier, aside)).move in GOES_ON:
             break
@@ -154,7 +154,7 @@ async def _resumed(turns: Sequence[Reading], at: int, tools: Tools, classify: Cl
 
 
 def _stands_apart(aside: Reading, earlier: Sequence[Reading], later_stems: frozenset[str]) -> bool:
-    if not aside.said.asks or aside.exchange.pinned or aside.has_run or aside.form in ("notice", "command"):
+    if not aside.said.asks or aside.exchange.pinned:
         return False
     if aside.form in CODE and aside.form == earlier[-1].form:
         return False  # the model took it for more of the same
