@@ -75,7 +75,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stage", choices=stages)
     parser.add_argument("model", choices=MODELS)
-    parser.add_argument("--task", nargs="+", choices=MAX_TOKENS, default=list(MAX_TOKENS))
+    parser.add_argument("--task", nargs="+", choices=MAX_TOKENS, default=["actions", "database", "math"])
     parser.add_argument(
         "--strategy", nargs="*", default=["consolidate"], help="Leave it empty for no strategy."
     )
