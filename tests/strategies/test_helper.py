@@ -7,6 +7,7 @@ from unlost import Context, ModelError, Request
 from unlost.strategies.cache import MemoryCache
 from unlost.strategies.consolidate import Consolidate
 
+TOOLS = ({"type": "function", "function": {"name": "book_table", "parameters": {}}},)
 EGGS = chat("Wie viele Eier bleiben übrig?", "Vielleicht 15 - 3 = 12.", "Ich koche 4 von 9 Eiern.")
 ASKED = [
     chat("¿Cuándo salgo de casa?", "No puedo calcularlo: desconozco la hora del vuelo.", "Despega a las 7."),
@@ -19,10 +20,10 @@ def saying(reply, message="details"):
     return Scripted(helper=lambda request: {"reply": reply, "message": message})
 
 
-async def helped(helper, messages, cache=None):
+async def helped(helper, messages, cache=None, tools=()):
     model = Scripted()
     context = Context(cache=cache, observer=model.events.append)
-    await Consolidate(model, helper=helper).complete(Request(messages, context=context))
+    await Consolidate(model, helper=helper).complete(Request(messages, tools=tools, context=context))
     return model
 
 
@@ -37,8 +38,13 @@ async def test_a_guess_in_another_language_goes_and_is_asked_about_once(messages
 
 
 @pytest.mark.parametrize("messages", ASKED)
-async def test_prose_stays_and_the_request_is_restated_with_no_english(messages):
-    *kept, (_, last) = (await helped(saying("guess"), messages)).sent
+async def test_without_tools_prose_may_have_said_done_whatever_the_helper_says(messages):
+    assert (await helped(saying("guess"), messages)).did == ["unchanged"]
+
+
+@pytest.mark.parametrize("messages", ASKED)
+async def test_an_agents_prose_stays_and_the_request_is_restated_with_no_english(messages):
+    *kept, (_, last) = (await helped(saying("guess"), messages, tools=TOOLS)).sent
     assert kept == spoken(messages[:2])
     assert last.startswith(f"{messages[2].text}\n\n---\n{messages[0].text} {messages[2].text}")
 
@@ -49,7 +55,7 @@ async def test_prose_stays_and_the_request_is_restated_with_no_english(messages)
 )
 async def test_in_another_language_only_details_after_a_guess_change_anything(messages, opinion):
     helper = saying(*opinion)
-    assert (await helped(helper, messages)).did == ["unchanged"]
+    assert (await helped(helper, messages, tools=TOOLS)).did == ["unchanged"]
     assert len(helper.helped) == 1
 
 
@@ -84,7 +90,7 @@ HOTEL = 'search_hotels(city="{}", nights=1)'.format
     ],
 )
 async def test_in_another_language_nothing_before_a_done_is_touched_or_asked_again(done, since):
-    model = await helped(seeing_done_in(done[-1]), chat(*done, *since))
+    model = await helped(seeing_done_in(done[-1]), chat(*done, *since), tools=TOOLS)
     assert model.sent[: len(done)] == spoken(chat(*done))
     assert done[0] not in model.sent[-1][1]
 
@@ -106,7 +112,7 @@ async def test_in_english_hindsight_does_not_overrule_a_done():
 )
 async def test_a_notice_or_a_label_is_not_for_the_helper_to_decide(messages):
     helper = saying("guess")
-    assert (await helped(helper, messages)).did == ["unchanged"]
+    assert (await helped(helper, messages, tools=TOOLS)).did == ["unchanged"]
     assert not helper.helped
 
 

@@ -42,9 +42,13 @@ async def follow_foreign(history: History, tools: Tools, helper: Helper, execute
             return alone
         if limits.is_done_or_refused(earlier, [turn]) or _is_a_label(before):
             break
+        can_go = not before.exchange.then or _is_an_attempt(before)
+        # Without tools, words may be the only sign of an action, and helpers miss some.
+        if not (can_go or tools):
+            break
         if before.exchange.then and await helper.opinion(earlier, turn) != _GOES_ON:
             break
-        if (not before.exchange.then or _is_an_attempt(before)) and can_be_joined(before, turn):
+        if can_go and can_be_joined(before, turn):
             thread.guesses.add(at - 1)
         thread.turns.insert(0, at - 1)
     return thread
