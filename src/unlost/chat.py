@@ -9,6 +9,8 @@ from msgspec import Struct
 Role = Literal["assistant", "user", "judge", "strategy"]
 """On whose behalf a call is made, and so whose bill it goes on."""
 
+SYSTEM_ROLES = ("system", "developer")
+
 
 def _without(fields: Mapping[str, Any], *known: str) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in known and value is not None}

@@ -80,6 +80,11 @@ def one_line(text: str, limit: int | None = None) -> str:
     return line if limit is None or len(line) <= limit else line[: limit - 3] + "..."
 
 
+def shortened(text: str, limit: int, mark: str = " [...] ") -> str:
+    """Cut in the middle, since a request or an answer is most often at one end."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}{mark}{text[-limit // 2 :]}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 

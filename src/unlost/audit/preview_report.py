@@ -11,7 +11,7 @@ from unlost.chat import Message
 from unlost.report.data import json_of
 from unlost.report.document import Block, Section, Table
 from unlost.report.terminal import text_of
-from unlost.text import count, one_line
+from unlost.text import count, one_line, shortened
 
 _CHANGED, _CONTEXT = 800, 200  # characters shown of a message
 
@@ -69,7 +69,6 @@ def _written(message: Message) -> str:
 
 
 def _shown(mark: str, text: str, limit: int) -> str:
-    """A long message is cut in the middle, since a strategy adds its words at either end."""
-    if len(text) > limit:
-        text = f"{text[: limit // 2]} [...] {text[-limit // 2 :]}"
-    return textwrap.fill(text, 105, initial_indent=f"{mark} ", subsequent_indent=f"{mark}   ")
+    return textwrap.fill(
+        shortened(text, limit), 105, initial_indent=f"{mark} ", subsequent_indent=f"{mark}   "
+    )

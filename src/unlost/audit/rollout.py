@@ -15,7 +15,7 @@ from unlost.chat import Call, Event, Message
 from unlost.files import read_log
 from unlost.models.prices import Price, price_at
 from unlost.proxy.metrics import action_of
-from unlost.text import one_line
+from unlost.text import one_line, shortened
 from unlost.wire import CHAT
 from unlost.wire.base import UNREADABLE, Json
 
@@ -172,11 +172,6 @@ def _pair(line: _Line, shadow: _Shadow, place: str) -> Pair:
 def _quote(message: Message) -> str:
     calls = (f"{call.name}({call.arguments})" for call in message.tool_calls)
     return shortened(one_line(" ".join([message.text, *calls])), _QUOTED)
-
-
-def shortened(text: str, limit: int) -> str:
-    """Cut in the middle, since an answer often comes last."""
-    return text if len(text) <= limit else f"{text[: limit // 2]} [...] {text[-limit // 2 :]}"
 
 
 def _is_counted(calls: list[Call]) -> bool:

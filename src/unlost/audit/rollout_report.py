@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from unlost.audit.rollout import Pair, RolloutSummary, ShadowTotals, Spending, shortened
+from unlost.audit.rollout import Pair, RolloutSummary, ShadowTotals, Spending
 from unlost.audit.store import Audit
 from unlost.report.document import Block, Points, Section, Table, table
 from unlost.report.phrasing import dollars
-from unlost.text import count
+from unlost.text import count, shortened
 
 _VERDICTS = {
     "unchanged": "left alone",

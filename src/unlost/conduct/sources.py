@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from unlost.chat import Message
+from unlost.chat import SYSTEM_ROLES, Message
 from unlost.conduct.proposals import agreed, with_chosen_items
 from unlost.conduct.tools import is_error
 from unlost.language.dates import Day, moments
@@ -71,7 +71,7 @@ class Sources:
             self._proposals += [text] if text else []
         elif message.role == "user":
             self._answer(text)
-        elif message.role in ("system", "developer"):
+        elif message.role in SYSTEM_ROLES:
             self._show(text)
         elif not is_error(message):  # an error often repeats the value that it refuses
             self.results.append(result := _parsed(text))

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from msgspec.structs import replace
 
-from unlost.chat import Message, Reply, Request, ToolCall
+from unlost.chat import SYSTEM_ROLES, Message, Reply, Request, ToolCall
 from unlost.errors import ModelError
 from unlost.models.hosted import Hosted
 from unlost.models.refusals import Refused
@@ -18,7 +18,6 @@ from unlost.wire.base import THINKING_BLOCKS, Json, parts_of
 from unlost.wire.messages import VERSION
 
 _DEFAULT_MAX_TOKENS = 4096  # the API has no default of its own
-_SYSTEM_ROLES = ("system", "developer")
 # For models from before the effort setting: the share of the token limit that may go on thinking.
 _THINKING_SHARE = {"low": 0.125, "medium": 0.25, "high": 0.5, "xhigh": 0.625, "max": 0.75}
 _LEAST_THINKING = 1024
@@ -87,7 +86,7 @@ def _thinking(effort: str | None, limit: int, refused: Refused) -> Json | None:
 
 def _valid(messages: tuple[Message, ...], *, with_thinking: bool) -> Iterator[Message]:
     """One system prompt, no blank text, no odd character in an id, and no field of another protocol."""
-    opening = list(takewhile(lambda message: message.role in _SYSTEM_ROLES, messages))
+    opening = list(takewhile(lambda message: message.role in SYSTEM_ROLES, messages))
     if system := [block for message in opening for block in _blocks(message)]:
         yield Message("system", system)
     for message in messages[len(opening) :]:

@@ -9,7 +9,7 @@ from random import Random
 from msgspec import Struct
 from msgspec.structs import replace
 
-from unlost.chat import Message, Model
+from unlost.chat import SYSTEM_ROLES, Message, Model
 from unlost.errors import InputError
 from unlost.item import MAX_SHARDS, Item
 from unlost.simulation import harder, on_request, user
@@ -99,7 +99,7 @@ async def _history(scenario: Scenario, turns: Sequence[Turn]) -> Turn | None:
 
 
 def _is_system(message: Message) -> bool:
-    return message.role in ("system", "developer")
+    return message.role in SYSTEM_ROLES
 
 
 async def _concat(scenario: Scenario, turns: Sequence[Turn]) -> Turn | None:

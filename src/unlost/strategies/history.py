@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from unlost.chat import Message
+from unlost.chat import SYSTEM_ROLES, Message
 
 Messages = tuple[Message, ...]
 
-SYSTEM_ROLES = ("system", "developer")
 # Thoughts belong to the words that they led to, and go where those go.
 _WORDS = frozenset(("text", "refusal", "thinking", "redacted_thinking", "reasoning"))
 
@@ -67,21 +66,25 @@ def flatten(exchanges: Iterable[Exchange]) -> Messages:
     return tuple([message for exchange in exchanges for message in exchange.messages])
 
 
+def listed_parts(message: Message) -> Sequence[dict[str, Any]]:
+    """There are none if its content is a string."""
+    return message.content if isinstance(message.content, list) else ()
+
+
 def is_mere_words(message: Message) -> bool:
     """Whether this is a reply that did nothing and shows nothing."""
     if message.role != "assistant" or message.tool_calls or "function_call" in message.extra:
         return False
-    return not isinstance(message.content, list) or all(p.get("type") in _WORDS for p in message.content)
+    return all(kind in _WORDS for kind in _part_types(message))
 
 
 def is_plain(message: Message) -> bool:
     """Whether `text` is all of its content."""
-    content = message.content
-    return not isinstance(content, list) or all(p.get("type") == "text" and len(p) == 2 for p in content)
+    return all(part.get("type") == "text" and len(part) == 2 for part in listed_parts(message))
 
 
 def has_media(message: Message) -> bool:
-    return isinstance(message.content, list) and any(part.get("type") != "text" for part in message.content)
+    return any(kind != "text" for kind in _part_types(message))
 
 
 def with_text(message: Message, *, before: str = "", after: str = "") -> Message:
@@ -138,11 +141,11 @@ def followed_by(messages: Messages, question: str) -> Messages:
 
 
 def _part_types(message: Message) -> list[object]:
-    return [part.get("type") for part in message.content] if isinstance(message.content, list) else []
+    return [part.get("type") for part in listed_parts(message)]
 
 
 def _has_cache_mark(message: Message) -> bool:
-    parts = message.content if isinstance(message.content, list) else ()
+    parts = listed_parts(message)
     return any(part.get("cache_control") or part.get("prompt_cache_breakpoint") for part in parts)
 
 

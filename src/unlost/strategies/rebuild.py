@@ -7,6 +7,7 @@ from typing import Literal
 from unlost.strategies.history import History, Messages, flatten, joined, with_text
 from unlost.strategies.turns import Thread
 from unlost.strategies.turns.reading import read
+from unlost.text import shortened
 
 Form = Literal["prose", "bullets"]
 Wording = Callable[[Sequence[int]], str]
@@ -44,15 +45,11 @@ def rebuild(history: History, thread: Thread, wording: Wording | None = None) ->
             messages += joined(said, "\n".join([message.text for message in said]))
             if index == turns[-1]:
                 heading = _RESTATED_IN_NO_LANGUAGE if thread.foreign else RESTATED
-                messages[-1] = with_text(messages[-1], after=heading + _shortened(wording(turns)))
+                whole = shortened(wording(turns), _LONGEST_RESTATED, "\n[as above]\n")
+                messages[-1] = with_text(messages[-1], after=heading + whole)
         messages += exchange.then
         run = []
     return tuple(messages)
-
-
-def _shortened(text: str) -> str:
-    half = _LONGEST_RESTATED // 2
-    return text if len(text) <= 2 * half else f"{text[:half]}\n[as above]\n{text[-half:]}"
 
 
 def what_was_done(thread: Thread) -> str:

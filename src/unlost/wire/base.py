@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
-from unlost.chat import Message, Reply, Request, ToolCall
+from unlost.chat import SYSTEM_ROLES, Message, Reply, Request, ToolCall
 from unlost.text import dig
 
 Json = dict[str, Any]
@@ -103,7 +103,7 @@ class Codec(ABC):
 
     def goes_in_system_field(self, first: Message, asked: ClientRequest) -> bool:
         """Whether this opening message goes in the field `system`."""
-        return first.role in ("system", "developer") and id(first) not in asked.groups
+        return first.role in SYSTEM_ROLES and id(first) not in asked.groups
 
     def write_system(self, message: Message) -> Any:
         return message.content

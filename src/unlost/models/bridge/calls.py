@@ -14,7 +14,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
-from unlost.chat import Message, Reply, Request, ToolCall, Usage
+from unlost.chat import SYSTEM_ROLES, Message, Reply, Request, ToolCall, Usage
 from unlost.errors import Fault, ModelError
 from unlost.models.faults import LARGEST_ERROR, model_error
 from unlost.models.redact import Redactor
@@ -140,7 +140,7 @@ def _history(messages: tuple[Message, ...], system: str) -> Iterator[ai.ModelMes
         elif message.role == "tool":
             call = message.tool_call_id or ""
             parts.append(ai.ToolReturnPart(names.get(call, "unknown"), message.text, call))
-        elif message.role in ("system", "developer") and number == len(parts):
+        elif message.role in SYSTEM_ROLES and number == len(parts):
             parts.append(ai.SystemPromptPart(message.text))
         elif isinstance(message.content, list):
             parts.append(ai.UserPromptPart(list(map(_content, message.content))))

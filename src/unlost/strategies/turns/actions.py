@@ -12,7 +12,7 @@ from typing import Any
 
 from unlost.chat import Message, ToolCall
 from unlost.conduct.tools import function_of, is_write, read_only_hint
-from unlost.strategies.history import Exchange
+from unlost.strategies.history import Exchange, listed_parts
 from unlost.strategies.turns.calls import LONGEST, carries_a_write
 from unlost.strategies.turns.drafts import was_a_draft
 from unlost.strategies.turns.effects import LIKELY, SURE, SURELY_HARMLESS, chance_of_an_effect
@@ -41,10 +41,9 @@ def has_acted(exchange: Exchange, tools: Tools) -> bool:
 
 def _calls_in_parts(message: Message) -> list[ToolCall]:
     """Those of MCP servers and built-in tools. One with no name, such as `shell_call`, goes by its type."""
-    parts = message.content if isinstance(message.content, list) else []
     return [
         ToolCall("", str(part.get("name") or part["type"]), str(part.get("arguments") or part.get("input")))
-        for part in parts
+        for part in listed_parts(message)
         if str(part.get("type")).endswith(("_call", "tool_use"))
     ]
 

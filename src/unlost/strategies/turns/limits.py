@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Literal
 
+from unlost.chat import SYSTEM_ROLES
 from unlost.language.claims import claimed_actions
 from unlost.language.phrases import Phrases
 from unlost.language.sentences import count_questions, last_first
-from unlost.strategies.history import SYSTEM_ROLES, Exchange, History
+from unlost.strategies.history import Exchange, History
 from unlost.strategies.turns.actions import Tools, is_a_script_that_ran, may_have_run
 from unlost.strategies.turns.features import action_was_ordered, is_linked
 from unlost.strategies.turns.intents import gives_an_instruction, may_want_an_action, only_inquires

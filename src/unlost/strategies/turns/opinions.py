@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -9,6 +10,7 @@ from msgspec import Struct
 
 from unlost.chat import Message, Model
 from unlost.models.structured import BadAnswer, ask_json, object_schema
+from unlost.text import shortened
 
 ReplyKind = Literal["done", "refusal", "guess", "answer"]
 MessageKind = Literal["details", "feedback", "unrelated"]
@@ -56,27 +58,27 @@ _SCHEMA = object_schema(
     reply={"type": "string", "enum": list(get_args(ReplyKind))},
     message={"type": "string", "enum": list(get_args(MessageKind))},
 )
-_SHOWN = 600  # characters at each end of a message
+_SHOWN = 1200  # characters of a message
 
 
 def question_about(earlier: Sequence[str], reply: str, turn: str) -> str:
-    said = "\n".join(map(_ends, earlier))
-    return f"<user>\n{said}\n</user>\n<reply>\n{_ends(reply)}\n</reply>\n<message>\n{_ends(turn)}\n</message>"
+    said = "\n".join([shortened(text, _SHOWN) for text in earlier])
+    reply, turn = shortened(reply, _SHOWN), shortened(turn, _SHOWN)
+    return f"<user>\n{said}\n</user>\n<reply>\n{reply}\n</reply>\n<message>\n{turn}\n</message>"
 
 
 async def ask(helper: Model, question: str) -> Opinion:
-    """All but the question is the same in every call, so a server can cache it."""
+    return await ask_json(helper, (*_opening(), Message("user", question)), _SCHEMA, _opinion)
+
+
+@cache
+def _opening() -> tuple[Message, ...]:
+    """It is the same in every call, so a server can cache it."""
     messages = [Message("system", _RULES)]
-    for (said, reply, turn), opinion in _EXAMPLES.items():
+    for (said, reply, turn), (was, holds) in _EXAMPLES.items():
         messages.append(Message("user", question_about([said], reply, turn)))
-        messages.append(
-            Message("assistant", json.dumps(dict(zip(Opinion.__struct_fields__, opinion, strict=True))))
-        )
-    return await ask_json(helper, (*messages, Message("user", question)), _SCHEMA, _opinion)
-
-
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _SHOWN else f"{text[:_SHOWN]} [...] {text[-_SHOWN:]}"
+        messages.append(Message("assistant", json.dumps({"reply": was, "message": holds})))
+    return tuple(messages)
 
 
 def _opinion(answer: dict[str, Any]) -> Opinion:
