@@ -296,6 +296,31 @@ async def test_a_strategy_may_name_another_model_of_the_upstream(proxy, upstream
     assert [body["model"] for body in upstream.bodies] == ["m", "small"]
 
 
+async def test_what_one_helper_worked_out_is_not_taken_for_anothers(proxy, upstream, http):
+    small, big = "ledger:helper=openai:small", "ledger:helper=openai:big"
+    address = await proxy(small, allow=(big,))
+
+    async def models_called(strategy):
+        upstream.bodies.clear()
+        await http.post(address + CHAT, json=asking(CHAT), headers={"X-Unlost-Strategy": strategy})
+        return {body["model"] for body in upstream.bodies}
+
+    assert [await models_called(each) for each in (small, small, big)] == [
+        {"m", "small"},
+        {"m"},
+        {"m", "big"},
+    ]
+
+
+@pytest.mark.parametrize(("status", "lines"), [(401, 1), (404, 1), (503, 0)])
+async def test_a_helper_that_can_never_answer_is_logged(proxy, upstream, http, caplog, status, lines):
+    upstream.say = lambda body: failure(status, "Dear Ana") if body["model"] == "typo" else "Best wishes"
+    response = await http.post(await proxy("ledger:helper=openai:typo") + CHAT, json=asking(CHAT))
+    assert (response.status, response.headers["X-Unlost-Action"]) == (200, "ledger: fell back")
+    assert caplog.text.count(f"own call was refused with {status}") == lines
+    assert "Ana" not in caplog.text
+
+
 @pytest.mark.parametrize(
     ("path", "effort"),
     [

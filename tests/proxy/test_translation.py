@@ -49,7 +49,8 @@ async def test_gemini_gets_its_signature_back_or_else_the_dummy(serve, proxy, pa
         calls = (await sdks.ask(sdk, path, stream, turns=TURNS[:1], tools=sdks.TOOLS[path])).calls
         assert calls == [("t1", "weather", {"n": 1}), ("t2", "weather", {"n": 2})]
         for call in (calls[0], ("other", "weather", {})):
-            await sdks.ask(sdk, path, stream, turns=[TURNS[0], *work(path, call)], tools=sdks.TOOLS[path])
+            turns, other = [TURNS[0], *work(path, call)], {"X-Unlost-Strategy": "snowball"}
+            await sdks.ask(sdk, path, stream, turns=turns, tools=sdks.TOOLS[path], extra_headers=other)
     assert server.bodies[1]["messages"][1]["tool_calls"] == [FIRST | SIGNED]
     assert "skip_thought_signature_validator" in str(server.bodies[3])
 

@@ -107,6 +107,11 @@ class ProxyExchange:
         self.ended: datetime | None = None
         self._answers: list[tuple[Message, Headers, bytes]] = []
 
+    @property
+    def owner(self) -> str:
+        """Whose state the request may use. One model's summary is not another's."""
+        return f"{self.caller}/{self.body.get('model')}"
+
     async def run(self, served: Served, cache: Cache, sink: Sink | None) -> HttpResponse | None:
         """None if the reply has gone to `sink`. Raises ModelError, maybe half-way through a stream."""
         model, self.strategy = served.model, served.name
@@ -125,10 +130,9 @@ class ProxyExchange:
             await sink(chunk)
 
         stream = send if sink and self.body.get("stream") else None
-        owner = f"{self.caller}/{self.body.get('model')}"  # one model's summary is not another's
         context = Context(
             self.id,
-            owner,
+            f"{self.owner}/{served.name}",  # the name says which helper worked the state out
             recorder=self.recorder,
             sink=stream,
             observer=self.events.append,

@@ -80,7 +80,7 @@ class SpecUpstream:
         context = replace(request.context, sink=None)
         if not isinstance(provider, OpenAI):
             return await self._call(replace(request, messages=messages, extra={}, context=context))
-        messages = await translate.with_signatures(messages, context)
+        messages = await translate.with_signatures(exchange, messages, context)
         request = replace(request, messages=messages, extra=translate.chat_settings(request), context=context)
 
         async def stream(request: Request, refused: Refused) -> Reply:
@@ -93,7 +93,7 @@ class SpecUpstream:
         if sink and self._remote:
             return await provider.adapt(request, stream)
         reply = await self._call(request)
-        await translate.save_signatures(reply, context)
+        await translate.save_signatures(exchange, reply, context)
         return reply
 
     def _post(self, path: str, given: Headers, payload: bytes) -> AbstractAsyncContextManager[Incoming]:

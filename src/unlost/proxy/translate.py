@@ -31,21 +31,25 @@ def portable(message: Message) -> Message:
     return Message(message.role, content, calls, message.tool_call_id, named)
 
 
-async def save_signatures(reply: Reply, context: Context) -> None:
+async def save_signatures(exchange: ProxyExchange, reply: Reply, context: Context) -> None:
     """Gemini wants its signature back with a call, and a client of another protocol may drop the field."""
     for call in reply.message.tool_calls:
         if context.cache and SIGNATURE in call.extra:
-            await context.cache.set(_signature_key(call, context), msgspec.json.encode(call.extra[SIGNATURE]))
+            await context.cache.set(
+                _signature_key(exchange, call), msgspec.json.encode(call.extra[SIGNATURE])
+            )
 
 
-async def with_signatures(messages: tuple[Message, ...], context: Context) -> tuple[Message, ...]:
+async def with_signatures(
+    exchange: ProxyExchange, messages: tuple[Message, ...], context: Context
+) -> tuple[Message, ...]:
     """Only the calls of the turn under way are checked, so only theirs are looked up."""
     signed = list(messages)
     for index in reversed(range(len(messages))):
         if (message := messages[index]).role == "user" or not context.cache:
             break
         if message.tool_calls and SIGNATURE not in (first := message.tool_calls[0]).extra:
-            saved = await context.cache.get(_signature_key(first, context))
+            saved = await context.cache.get(_signature_key(exchange, first))
             first = _signed(first, saved and msgspec.json.decode(saved))
             signed[index] = replace(message, tool_calls=(first, *message.tool_calls[1:]))
     return tuple(signed)
@@ -106,7 +110,7 @@ async def stream(exchange: ProxyExchange, context: Context, body: Json, post: Po
     if not (reply := _read(events)).finish_reason:
         raise ModelError("the upstream's stream broke off")
     exchange.reply = reply
-    await save_signatures(reply, context)  # before the client has the call, and can answer it
+    await save_signatures(exchange, reply, context)  # before the client has the call, and can answer it
     await send(reply, max(sent - 1, 0), at + 1 if sent else 0, None)
     return reply
 
@@ -122,8 +126,9 @@ def _signed(call: ToolCall, signature: object) -> ToolCall:
     return replace(call, extra={SIGNATURE: signature} if signature else {})
 
 
-def _signature_key(call: ToolCall, context: Context) -> str:
-    return digest("signature", context.caller, call.id, call.name, load_object(call.arguments))
+def _signature_key(exchange: ProxyExchange, call: ToolCall) -> str:
+    """The same under every strategy, since that may change between a call and its result."""
+    return digest("signature", exchange.owner, call.id, call.name, load_object(call.arguments))
 
 
 async def _events(incoming: Incoming) -> AsyncIterator[Json]:

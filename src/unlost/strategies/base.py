@@ -1,5 +1,6 @@
 """What the built-in strategies share: leaving a first turn alone, falling back, and calls of their own."""
 
+import logging
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
@@ -18,6 +19,8 @@ FAILURES = (ModelError, HarnessError)
 """What a strategy recovers from by sending the original request."""
 
 _HELPER_TOKENS = 1000
+
+_log = logging.getLogger("unlost")
 
 
 class Strategy(ABC):
@@ -121,6 +124,17 @@ class _StrategyHelper(Struct, frozen=True):
     effort: str | None
 
     async def complete(self, request: Request) -> Reply:
+        try:
+            return await self._complete(request)
+        except ModelError as error:
+            # The strategy goes on without it, so nothing else names the cause. The server's words stay
+            # out, since they may quote the conversation.
+            if error.fault == "fatal" and error.status:
+                fix = "check the helper's name, the key and the quota"
+                _log.warning("unlost: a strategy's own call was refused with %s; %s", error.status, fix)
+            raise
+
+    async def _complete(self, request: Request) -> Reply:
         original = self.original
         # Some servers refuse a history of tool calls unless the tools are offered.
         tools = original.tools if any(message.tool_calls for message in request.messages) else ()
