@@ -1,7 +1,7 @@
 """An operator who says whether the code in replies gets run overrules what the chat seems to show."""
 
 import pytest
-from support.scripted import Scripted, sent
+from support.scripted import Scripted, chat, sent
 
 from unlost import InputError, Message, ToolCall, with_strategy
 
@@ -32,6 +32,19 @@ async def test_a_call_that_may_have_run_is_a_draft_if_nothing_runs():
 async def test_what_seems_a_draft_is_left_alone_if_code_runs(texts):
     assert await sent(*texts) != texts
     assert await sent(*texts, strategy=RUNS) == texts
+
+
+@pytest.mark.parametrize("strategy", ["ledger", "reset:every=2", "verify"])
+async def test_the_other_strategies_that_rebuild_a_history_can_be_told_too(strategy):
+    async def last_sent(name):
+        model = Scripted(
+            helper=lambda request: {"unmet": [1]}
+        )  # every draft fails, so `verify` starts afresh
+        await model.through(name, chat(*DRAFTS[1]))
+        return [text for _, text in model.sent]
+
+    assert DRAFTS[1][1] not in await last_sent(strategy)
+    assert await last_sent(f"{strategy}:executed=true") == DRAFTS[1]
 
 
 @pytest.mark.parametrize(

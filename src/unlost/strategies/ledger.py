@@ -54,9 +54,9 @@ class Ledger(Rewriter):
     name = "ledger"
     version = 10
 
-    def __init__(self, model: Model, *, helper: Model | None = None) -> None:
+    def __init__(self, model: Model, *, helper: Model | None = None, executed: bool | None = None) -> None:
         super().__init__(model)
-        self._helper = helper
+        self._helper, self._executed = helper, executed
 
     async def rewrite(self, request: Request, history: History) -> Messages:
         turns = [exchange.said.text for exchange in history.exchanges]
@@ -67,7 +67,7 @@ class Ledger(Rewriter):
             own = sorted((e for e in entries if e.turn in sources), key=lambda entry: entry.kind != "goal")
             return worded([entry.text for entry in own] or [turns[index] for index in run])
 
-        return rebuild(history, await self.thread(request, history), wording)
+        return rebuild(history, await self.thread(request, history, executed=self._executed), wording)
 
     async def entries(self, request: Request, turns: Sequence[str]) -> list[LedgerEntry]:
         """The helper model reads only the user's words, so nothing from a tool or a guess can get in."""

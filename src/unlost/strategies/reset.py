@@ -34,11 +34,12 @@ class Reset(Strategy):
         *,
         every: Annotated[int, Meta(ge=1)] | None = None,
         entropy: Annotated[float, Meta(ge=0, le=100)] | None = None,
+        executed: bool | None = None,
     ) -> None:
         if every and entropy is not None:
             raise InputError("the strategy reset takes every or entropy; leave one out")
         super().__init__(model)
-        self._every, self._jump = every or 3, entropy
+        self._every, self._jump, self._executed = every or 3, entropy, executed
 
     async def answer(self, request: Request, history: History) -> Reply:
         if self._jump is not None:
@@ -73,7 +74,7 @@ class Reset(Strategy):
         if turns < 2 or history.is_first_turn:
             return request
         early = History(history.opening, history.exchanges[:turns])
-        rebuilt = rebuild(early, await self.thread(request, early))
+        rebuilt = rebuild(early, await self.thread(request, early, executed=self._executed))
         return replace(request, messages=(*rebuilt, *flatten(history.exchanges[turns:])))
 
     async def _measured(self, request: Request) -> Reply:

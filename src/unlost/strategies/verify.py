@@ -46,9 +46,10 @@ class Verify(Strategy):
         validators: str = "",
         ask: bool = True,
         helper: Model | None = None,
+        executed: bool | None = None,
     ) -> None:
         super().__init__(model)
-        self._tries, self._ask, self._helper = tries, ask, helper
+        self._tries, self._ask, self._helper, self._executed = tries, ask, helper, executed
         self._validators: list[Validator] = [loading.import_object(v) for v in validators.split(",") if v]
         if not all(map(callable, self._validators)):
             raise InputError(f"validators={validators} is wrong; name functions of (messages, reply)")
@@ -82,7 +83,7 @@ class Verify(Strategy):
     async def _restarted(self, request: Request, history: History, good: int, attempt: int) -> Request:
         messages = request.messages
         if not history.is_first_turn:
-            thread = await self.thread(request, history)
+            thread = await self.thread(request, history, executed=self._executed)
             unchecked = {index for index in thread.guesses if index >= good}
             messages = rebuild(history, thread._replace(guesses=unchecked))
         seed = None if request.seed is None else (request.seed + 7919 * attempt) % 2**31
