@@ -37,9 +37,8 @@ async def test_what_seems_a_draft_is_left_alone_if_code_runs(texts):
 @pytest.mark.parametrize("strategy", ["ledger", "reset:every=2", "verify"])
 async def test_the_other_strategies_that_rebuild_a_history_can_be_told_too(strategy):
     async def last_sent(name):
-        model = Scripted(
-            helper=lambda request: {"unmet": [1]}
-        )  # every draft fails, so `verify` starts afresh
+        # Every draft fails, so `verify` starts afresh.
+        model = Scripted(helper=lambda request: {"unmet": [1]})
         await model.through(name, chat(*DRAFTS[1]))
         return [text for _, text in model.sent]
 

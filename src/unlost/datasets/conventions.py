@@ -8,6 +8,7 @@ from pathlib import Path
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
+from unlost.chat import SYSTEM_ROLES
 from unlost.datasets.columns import Columns, plain_name
 from unlost.errors import InputError
 from unlost.tasks.custom import spellings
@@ -29,13 +30,13 @@ def from_messages(fields: Record) -> Record:
         (str(m.get("name") if str(m.get("name")).startswith("example_") else m["role"]), _text(m))
         for m in messages
     ]
-    if said[-1][0] not in ("user", "system", "developer"):
+    if said[-1][0] not in ("user", *SYSTEM_ROLES):
         raise InputError("the messages do not end with the user's request; remove those after it")
     request = [said.pop()[1]]
     while said and said[-1][0] == "user":
         request.insert(0, said.pop()[1])
     system = [
-        text if role in ("system", "developer") else f"{role.removeprefix('example_').title()}: {text}"
+        text if role in SYSTEM_ROLES else f"{role.removeprefix('example_').title()}: {text}"
         for role, text in [("system", str(fields.get("system") or "")), *said]
     ]
     return fields | {"instruction": "\n\n".join(request), "system": "\n\n".join(filter(None, system))}

@@ -11,6 +11,7 @@ from unlost.errors import ModelError
 from unlost.models.faults import model_error
 from unlost.proxy.answers import Headers, ProxyError
 from unlost.proxy.exchange import Incoming, Post, ProxyExchange, Sink
+from unlost.strategies.history import listed_parts
 from unlost.text import digest, load_object
 from unlost.wire import CHAT
 from unlost.wire.base import UNREADABLE, Json, events_in
@@ -58,12 +59,7 @@ async def with_signatures(
 def check(exchange: ProxyExchange, request: Request) -> None:
     """Refuse what would be lost without a word."""
     extra = request.extra
-    parts = [
-        part
-        for m in request.messages
-        if m.role == "user" and isinstance(m.content, list)
-        for part in m.content
-    ]
+    parts = [part for m in request.messages if m.role == "user" for part in listed_parts(m)]
     lost = {
         f"a request in which {exchange.bypass}": exchange.bypass,
         "`n` above 1": extra.get("n") not in (None, 1),
